@@ -85,7 +85,7 @@ def invent_pair(random: Random, kind: Kind, cases: int, cohorts: int = 0, gain: 
         scores = {"score": kind.draw(random, np.repeat(own, repetitions))}
         columns = replace(blank_columns(cases, repetitions, cohorts), scores=scores)
         header = Header(id=name, suite="simulation", variant=name)
-        runs.append(Run(header, columns, {"score": Scale("score", kind.bounds)}, "score"))
+        runs.append(Run(header, header, columns, {"score": Scale("score", kind.bounds)}, "score"))
     return runs[0], runs[1]
 
 

@@ -2,7 +2,7 @@
 (() => {
   const LITERALS = ["input", "expected", "output"];
   const TEXT_COLUMNS = ["run", "suite", "variant", "case", "repetition", "status", "tags", ...LITERALS, "error"];
-  const MEASURES = ["latency_s", "input_tokens", "output_tokens", "cost_usd"];
+  const MEASURES = ["latency_s", "input_tokens", "output_tokens", "cost_usd", "estimated_cost_usd"];
   const LINES_PER_PART = 500;
 
   function csvValue(value) {

@@ -112,7 +112,19 @@
         whole(inputs, heavy_inputs, index),
         whole(results, heavy_results, this.positions[row]),
       ]);
-      return { ...given, ...result };
+      return this.configured({ ...given, ...result }, row);
+    }
+
+    /** Text is published as stored, so that a change of settings does not rewrite it. The index has the rest. */
+    configured(result, row) {
+      if (result.reasons) {
+        const aliases = new Map(this.metricAliases);
+        const reasons = Object.entries(result.reasons).map(([name, reason]) => [aliases.get(name) ?? name, reason]);
+        result.reasons = Object.fromEntries(reasons);
+      }
+      const estimate = this.estimatedCosts?.[row];
+      if (estimate != null) result.usage = { ...result.usage, estimated_cost_usd: estimate };
+      return result;
     }
 
     /** The output as HTML, if the build rendered it. */

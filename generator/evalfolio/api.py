@@ -9,7 +9,7 @@ from evalfolio.analysis.run import Run
 from evalfolio.config import Config, find_config, read_config
 from evalfolio.errors import SelectionError
 from evalfolio.library import Library, load_library
-from evalfolio.library.loading import Progress, no_progress
+from evalfolio.library.sources import Progress, no_progress
 from evalfolio.names import did_you_mean
 
 if TYPE_CHECKING:

@@ -85,6 +85,10 @@ class Config(Section):
     def of_suite(self, name: str) -> SuiteConfig:
         return self.suites.get(name) or SuiteConfig()
 
+    def is_default_branch(self, branch: str | None) -> bool:
+        """A run that names no branch counts as of the default one."""
+        return not branch or branch in ([self.default_branch] if self.default_branch else ["main", "master"])
+
     def overridden(self, **options: Any) -> "Config":
         """With the options that were given, as flags or arguments, in place of the file's."""
         given = {name: value for name, value in options.items() if value is not None and value != {}}

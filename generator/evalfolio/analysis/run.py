@@ -81,10 +81,15 @@ class Reviewed:
 @dataclass(eq=False, repr=False)
 class Run:
     header: Header
+    """As configured: with aliases and the suite's settings, and without text if that is withheld. For display only."""
+    stored_header: Header
+    """As the files have it, less credentials. Whatever writes a run starts from this and `results()`."""
     columns: Columns
     """Scores here include reviewers' corrections."""
     scales: dict[str, Scale]
     primary: str | None
+    metric_aliases: dict[str, str] = field(default_factory=dict)
+    """A metric's name in `stored_header` and `results()`, to its name everywhere else."""
     rule: Rule = DEFAULT_RULE
     key: str = ""
     """Changes whenever anything shown about this run alone could."""

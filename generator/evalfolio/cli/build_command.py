@@ -71,7 +71,7 @@ def build_and_tell(paths: tuple[Path, ...], out: Path, *, show: bool, **options:
 
     with progress_bar() as progress:
         built = build(*paths, out=out, progress=progress, **options)
-    tell_of_reading(built.library)
+    tell_of_reading(built.library.runs, built.library.passed_over, built.library.problems)
     _tell_of_size(built)
     click.echo(built.index)
     if show:

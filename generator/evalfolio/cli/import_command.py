@@ -31,18 +31,18 @@ def command(paths: tuple[Path, ...], out: Path, no_text: bool, config: Path | No
     places, configured = api.resolve(paths, config, settings | {"text": False if no_text else None})
     with progress_bar() as progress:
         imported = import_runs(places, configured, out, progress)
-    tell_of_reading(imported.library)
+    tell_of_reading(imported.runs, imported.sources.passed_over, imported.sources.problems)
     for note in imported.notes:
         warn(note)
     click.echo(printable(_describe(imported, out)))
 
 
 def _describe(imported: "Imported", out: Path) -> str:
-    library, changes = imported.library, imported.changes
+    changes = imported.changes
     sentences = []
     if imported.folders:
-        found = count(len(library.runs), "run")
-        found += f" and {count(len(library.lineages), 'lineage')}" if library.lineages else ""
+        found = count(len(imported.runs), "run")
+        found += f" and {count(len(imported.lineages), 'lineage')}" if imported.lineages else ""
         if changes.keys() == {"unchanged"}:
             sentences.append(f"Nothing changed: {out} already has the {found}.")
         else:

@@ -14,6 +14,7 @@ from evalfolio.cli.console import progress_bar, warn
 if TYPE_CHECKING:
     from evalfolio.analysis.run import Run
     from evalfolio.library import Library
+    from evalfolio.library.digest import StoredRun
     from evalfolio.reports.document import Document
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -87,27 +88,27 @@ def open_library(paths: Sequence[Path], reading: dict[str, Any], names: Sequence
             library = load_library(*api.resolve(tuple(paths), config, settings), progress=progress)
         else:
             library = api.load_naming(list(names), tuple(paths), config, settings, progress)
-    tell_of_reading(library)
+    tell_of_reading(library.runs, library.passed_over, library.problems)
     return library
 
 
-def tell_of_reading(library: "Library") -> None:
+def tell_of_reading(runs: "Sequence[Run | StoredRun]", passed_over: Sequence[str], problems: Sequence[str]) -> None:
     """What readers chose or guessed, once each, and every file that could not be read."""
     from evalfolio.reports.caveats import source_remarks
 
     remarks: dict[str, Path] = {}
-    for run in library.runs:
-        for remark in source_remarks(run):
+    for run in runs:
+        for remark in source_remarks(run.header):
             remarks.setdefault(remark, run.path)
     for remark, path in list(remarks.items())[:_MAX_REMARKS]:
         warn(f"{path}: {remark}")
     if len(remarks) > _MAX_REMARKS:
         warn(f"The runs' reports have {len(remarks) - _MAX_REMARKS} more such notes.")
-    for message in library.passed_over[:_MAX_REMARKS]:
+    for message in passed_over[:_MAX_REMARKS]:
         warn(f"Passed over: {message}")
-    if len(library.passed_over) > _MAX_REMARKS:
-        warn(f"Passed over {len(library.passed_over) - _MAX_REMARKS:,} more such tables.")
-    for problem in library.problems:
+    if len(passed_over) > _MAX_REMARKS:
+        warn(f"Passed over {len(passed_over) - _MAX_REMARKS:,} more such tables.")
+    for problem in problems:
         warn(f"Not read: {problem}")
 
 

@@ -83,10 +83,10 @@ def _print_scores(runs: "list[Run]", graded: "Graded") -> None:
 
     for run in runs:
         for name in graded.metrics:
-            metric = run.summary.metrics[name]
+            metric = run.summary.metrics[run.metric_aliases.get(name, name)]
             mean = numbers.score(metric.estimate.mean, metric.scale)
             counts = phrases.gaps(metric) or count(metric.scored, "result")
-            click.echo(printable(f"{run.variant}: {name} {mean} ({counts})"))
+            click.echo(printable(f"{run.variant}: {metric.scale.name} {mean} ({counts})"))
     for reason, times in Counter(graded.unscored).most_common(3):
         warn(f"{times:,} unscored: {shorten(reason, 300)}")
     if calls := graded.spent.get("llm_calls"):
@@ -113,5 +113,6 @@ def _tell_next_steps(runs: "list[Run]", graded: "Graded", store: Path, sources: 
     places = [str(place) for place in (sources if is_covered else [*sources, store])]
     warn(f"See it with: {command_line('evalfolio', 'build', *places)}")
     if len(runs) == 2:
-        options = ["--metric", graded.metrics[0], *(word for place in places for word in ("--from", place))]
+        metric = runs[1].metric_aliases.get(graded.metrics[0], graded.metrics[0])
+        options = ["--metric", metric, *(word for place in places for word in ("--from", place))]
         warn(f"Get the verdict with: {command_line('evalfolio', 'compare', runs[0].id, runs[1].id, *options)}")

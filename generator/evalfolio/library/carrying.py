@@ -16,11 +16,6 @@ from evalfolio.store import write_atomically
 _FIGURE_SETTINGS = {"default_branch", "rule", "min_cases", "aliases", "suites", "prices", "exclude"}
 
 
-def without_figure_settings(config: Config) -> Config:
-    defaults = Config()
-    return config.model_copy(update={name: getattr(defaults, name) for name in _FIGURE_SETTINGS})
-
-
 def carry_settings(config: Config, store: Path) -> list[str]:
     """Write the settings into the store if a build from it would find none. Returns what the user should know."""
     wanted, found = _figure_settings(config), find_config([store])

@@ -4,15 +4,17 @@ import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Protocol
 
 from evalfolio.columns import Columns, build_columns
+from evalfolio.config import Config
 from evalfolio.errors import ArtifactError
 from evalfolio.library import cache
 from evalfolio.models import Header, Lineage, Result
 from evalfolio.readers import Found, ReadRun, read_source
 from evalfolio.readers.base import ReadOptions
-from evalfolio.redaction import Redactor
+from evalfolio.redaction import Redactor, environment_secrets
 
 
 class TextWriter(Protocol):
@@ -29,11 +31,23 @@ class TextSink(Protocol):
 
 
 @dataclass(frozen=True)
-class DigestedRun:
+class StoredRun:
+    """A run as its files have it, less credentials. No setting of `evalfolio.toml` has touched it."""
+
     header: Header
     columns: Columns
+    found: Found
+    index: int
+    """Its place among the runs that `found` holds."""
+    key: str
+    """That of the source's digest."""
     text: Any
+    """What the sink's writer returned."""
     redacted: int
+
+    @property
+    def path(self) -> Path:
+        return self.found.path
 
 
 @dataclass(frozen=True)
@@ -41,7 +55,7 @@ class Digest:
     key: str
     """Of the content and of everything else that shaped it."""
     stamp: str | None
-    runs: list[DigestedRun] = field(default_factory=list)
+    runs: list[StoredRun] = field(default_factory=list)
     lineages: list[Lineage] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -70,17 +84,19 @@ class Digester:
                 return known
             digest = replace(known, stamp=stamp)
         else:
-            digest = self._read(found, Digest(key, stamp))
+            digest = self.read(found, key, stamp)
         if not digest.problems:  # A fault may pass, and its message names the path as it was typed.
             cache.remember(_entry(found), digest)
         return digest
 
-    def _read(self, found: Found, digest: Digest) -> Digest:
+    def read(self, found: Found, key: str = "", stamp: str | None = None) -> Digest:
+        """Reads the source, and neither asks nor tells the cache."""
+        digest = Digest(key, stamp)
         try:
             with collector_paused():
                 for item in read_source(found, self.options):
                     if isinstance(item, ReadRun):
-                        digest.runs.append(self._digest_run(item, found))
+                        digest.runs.append(self._digest_run(item, found, len(digest.runs), key))
                     elif isinstance(item, Lineage):
                         digest.lineages.append(Redactor(self.secrets).model(item))
                     else:
@@ -89,12 +105,12 @@ class Digester:
             digest.problems.append(str(error))
         return digest
 
-    def _digest_run(self, run: ReadRun, found: Found) -> DigestedRun:
+    def _digest_run(self, run: ReadRun, found: Found, index: int, key: str) -> StoredRun:
         redactor = Redactor(self.secrets)
         writer = self.sink.open(redactor) if self.sink else None
         columns = build_columns(_passing(run.results, writer) if writer else run.results, redactor, found.path)
         text = writer.finish(columns) if writer else None
-        return DigestedRun(redactor.model(run.header), columns, text, redactor.removed)
+        return StoredRun(redactor.model(run.header), columns, found, index, key, text, redactor.removed)
 
     def _settings(self) -> str:
         return cache.key_of(repr(self.options), self.secrets)
@@ -127,3 +143,8 @@ def _passing(results: Iterable[Result], writer: TextWriter) -> Iterator[Result]:
     for result in results:
         writer.add(result)
         yield result
+
+
+def make_digester(config: Config, sink: TextSink | None = None) -> Digester:
+    options = ReadOptions(config.columns, config.case_list, config.date_order)
+    return Digester(options, tuple(sorted(environment_secrets())), sink)

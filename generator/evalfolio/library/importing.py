@@ -7,22 +7,27 @@ import tempfile
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock
 
-from evalfolio.analysis.run import Run
 from evalfolio.columns import Columns
 from evalfolio.config import Config
 from evalfolio.errors import ArtifactError, OutputError
 from evalfolio.jsonio import dump_json
-from evalfolio.library.carrying import carry_reviews, carry_settings, without_figure_settings
-from evalfolio.library.catalogue import Library
-from evalfolio.library.cleaning import clean_results, fills_batch, with_hashes
-from evalfolio.library.digest import Digest, Digester
-from evalfolio.library.loading import Loader, Progress, no_progress
+from evalfolio.library.carrying import carry_reviews, carry_settings
+from evalfolio.library.cleaning import (
+    clean_results,
+    fills_batch,
+    header_without_text,
+    lineage_without_text,
+    with_hashes,
+)
+from evalfolio.library.digest import StoredRun, make_digester
+from evalfolio.library.settling import give_names
+from evalfolio.library.sources import Progress, Sources, digest_each, no_progress, without_duplicates
 from evalfolio.models import Lineage, Result
 from evalfolio.names import file_name, fingerprint
 from evalfolio.readers import Found
@@ -49,8 +54,10 @@ _ORIGIN_FILE = ".origin"
 
 @dataclass
 class Imported:
-    library: Library
-    """What was read, with its `problems`."""
+    sources: Sources
+    """What was found, with its `problems`."""
+    runs: list[StoredRun] = field(default_factory=list)
+    lineages: list[Lineage] = field(default_factory=list)
     folders: dict[Path, Change] = field(default_factory=dict)
     """Of each run and lineage."""
     in_place: int = 0
@@ -69,35 +76,47 @@ def import_runs(paths: Sequence[Path], config: Config, store: Path, progress: Pr
     Scores are stored as their grader gave them: aliases, prices and reviews apply when the copy is read.
     """
     with _staging_in(store) as staging:
-        loader = Loader(without_figure_settings(config), progress=progress)
-        sink = _Sink(staging, config.text)
-        copier = loader.digester = _Copier(loader.options, loader.digester.secrets, sink, store.resolve())
-        try:
-            library = loader.load(paths)
-        except ArtifactError:
-            if not copier.in_place or copier.others:
-                raise
-            return Imported(Library([], config), in_place=len(copier.in_place))
-        imported = Imported(library, in_place=len(copier.in_place))
-        sources = [found.path for found in copier.others]
-        reviewed = carry_reviews(paths, sources, store, Redactor(copier.secrets), text=config.text)
-        outdated = _outdated_copies(store, library.runs)
-        for done, run in enumerate(library.runs, 1):
-            digested = loader.origins[run].digested
-            draft = _complete_draft(run, digested.text, config.text, reviewed)
+        digester = make_digester(config, _Sink(staging, config.text))
+        sources = Sources(paths, digester.options)
+        outside = [found for found in sources.found if not _is_in_store(found, store)]
+        imported = Imported(sources, in_place=len(sources.found) - len(outside))
+        if imported.in_place and not outside:
+            return imported
+        # The cache holds no text, so it is not asked.
+        runs, lineages = sources.collect(digest_each(outside, digester.read, progress))
+        imported.runs = _as_copied(runs, config, sources.problems)
+        imported.lineages = [each if config.text else lineage_without_text(each) for each in lineages]
+        redactor = Redactor(digester.secrets)
+        reviewed = carry_reviews(paths, [found.path for found in outside], store, redactor, text=config.text)
+        outdated = _outdated_copies(store, imported.runs)
+        for done, run in enumerate(imported.runs, 1):
+            draft = _complete_draft(run, config.text, reviewed)
             folder = run_folder(store, run.header)
             earlier = folder
             if origin := _origin_of(run, store):
                 (draft / _ORIGIN_FILE).write_bytes(origin)
                 earlier = folder if folder.exists() else outdated.pop(origin, folder)
             imported.folders[folder] = _place(run, draft, folder, earlier, imported.notes)
-            imported.redacted += digested.redacted
-            progress("Writing runs", done, len(library.runs))
-        for lineage in library.lineages:
+            imported.redacted += run.redacted
+            progress("Writing runs", done, len(imported.runs))
+        for lineage in imported.lineages:
             folder = store / file_name(lineage.suite) / file_name(lineage.id)
             imported.folders[folder] = _write_lineage(lineage, folder)
         imported.notes += carry_settings(config, store)
     return imported
+
+
+def _is_in_store(found: Found, store: Path) -> bool:
+    return found.format == "native" and found.path.resolve().is_relative_to(store.resolve())
+
+
+def _as_copied(runs: list[StoredRun], config: Config, problems: list[str]) -> list[StoredRun]:
+    """One copy of each, under the header that it is to be written with."""
+    named = give_names([run.header for run in runs], config)
+    return [
+        replace(run, header=header if config.text else header_without_text(header))
+        for header, run in without_duplicates(zip(named, runs, strict=True), problems)
+    ]
 
 
 @dataclass(frozen=True)
@@ -144,23 +163,6 @@ class _Sink:
         return _DraftWriter(self.staging, redactor, self.text)
 
 
-@dataclass(frozen=True)
-class _Copier(Digester):
-    """Passes over what is already in the store, and reads everything else, since the cache holds no text."""
-
-    store: Path = Path()
-    in_place: list[Found] = field(default_factory=list)
-    others: list[Found] = field(default_factory=list)
-
-    def cached(self, found: Found) -> Digest | None:
-        is_in_place = found.format == "native" and found.path.resolve().is_relative_to(self.store)
-        (self.in_place if is_in_place else self.others).append(found)
-        return Digest("", None) if is_in_place else None
-
-    def digest(self, found: Found, *, again: bool = False) -> Digest:
-        return self._read(found, Digest("", None))
-
-
 @contextmanager
 def _staging_in(store: Path) -> Iterator[Path]:
     """Hidden, so that no reader looks into it. Imports into one store take turns, and clear what a killed one left."""
@@ -187,8 +189,9 @@ def _clear(staging: Path) -> None:
     shutil.rmtree(staging, ignore_errors=True)
 
 
-def _complete_draft(run: Run, draft: _Draft, text: bool, reviewed: Container[int]) -> Path:
+def _complete_draft(run: StoredRun, text: bool, reviewed: Container[int]) -> Path:
     """Leave out replaced results, give altered ones their hashes, and add the header."""
+    draft: _Draft = run.text
     path = draft.folder / _RESULTS_FILE
     if any(draft.altered) or len(draft.altered) > len(run.columns.position):
         rows = {position: row for row, position in enumerate(run.columns.position.tolist())}
@@ -205,23 +208,25 @@ def _complete_draft(run: Run, draft: _Draft, text: bool, reviewed: Container[int
     return draft.folder
 
 
-def _origin_of(run: Run, store: Path) -> bytes | None:
+def _origin_of(run: StoredRun, store: Path) -> bytes | None:
     """Stays the same when another tool's file is edited, although an id that was made from its content does not."""
     if run.header.source is None:
         return None
     source, store = run.path.resolve(), store.resolve()
     place = os.path.relpath(source, store) if source.drive == store.drive else source
-    return fingerprint(Path(place).parts, run.suite, run.variant, run.header.started_at, run.commit).encode()
+    header = run.header
+    commit = header.git.commit if header.git else None
+    return fingerprint(Path(place).parts, header.suite, header.variant, header.started_at, commit).encode()
 
 
-def _outdated_copies(store: Path, runs: Sequence[Run]) -> dict[bytes, Path]:
+def _outdated_copies(store: Path, runs: Sequence[StoredRun]) -> dict[bytes, Path]:
     """By origin, the copies that none of `runs` is going to be."""
     current = {run_folder(store, run.header) for run in runs}
     marks = (mark for suite in {folder.parent for folder in current} for mark in suite.glob(f"*/{_ORIGIN_FILE}"))
     return {mark.read_bytes(): mark.parent for mark in sorted(marks) if mark.parent not in current}
 
 
-def _place(run: Run, draft: Path, folder: Path, earlier: Path, notes: list[str]) -> Change:
+def _place(run: StoredRun, draft: Path, folder: Path, earlier: Path, notes: list[str]) -> Change:
     """Move the draft to `folder`, in place of the run's `earlier` copy if that exists."""
     if not earlier.exists():
         folder.parent.mkdir(exist_ok=True)
@@ -241,15 +246,15 @@ def _place(run: Run, draft: Path, folder: Path, earlier: Path, notes: list[str])
     return "replaced"
 
 
-def _loss_by_replacing(run: Run, folder: Path) -> str:
+def _loss_by_replacing(run: StoredRun, folder: Path) -> str:
     if run.path.resolve().is_relative_to(folder.resolve()):
         return "it holds the source"
     own = {folder / HEADER_FILE, *result_files(folder)}
     if others := sorted(path.name for path in set(folder.glob("[!.]*")) - own):
         return f"it holds {others[0]}, which an import does not write"
     columns = run.columns
-    if run.header.source and run.is_complete and columns.cases:  # Another tool's finished file has the last word.
-        return ""
+    if run.header.source and run.header.status == "complete" and columns.cases:
+        return ""  # Another tool's finished file has the last word.
     stored: set[tuple[str, int]] = set()
     with suppress(ArtifactError):  # What is damaged is mended by replacing it.
         stored.update((result["case"], result.get("repetition", 0)) for result in read_results(folder))

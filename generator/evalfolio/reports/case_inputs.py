@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from evalfolio.analysis.run import Run
 from evalfolio.jsonio import as_text
+from evalfolio.library.results import configured_results
 from evalfolio.redaction import Redactor, environment_secrets
 from evalfolio.reports.document import Document, Table
 from evalfolio.text import shorten
@@ -35,7 +36,7 @@ def _find_inputs(cases: set[str], runs: Iterable[Run]) -> dict[str, str]:
     inputs: dict[str, str] = {}
     for run in runs:
         missing = cases.difference(inputs).intersection(run.columns.cases) if cases else set()
-        for result in run.results() if missing else ():
+        for _, result in configured_results(run) if missing else ():
             if result["case"] in missing:
                 missing.remove(result["case"])
                 inputs[result["case"]] = shorten(redactor.uncounted(as_text(result.get("input"))), _PREVIEW_LENGTH)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from evalfolio.analysis.run import Run
+from evalfolio.models import Header
 from evalfolio.reports import numbers, paths, phrases
 from evalfolio.reports.document import Notice
 from evalfolio.text import count
@@ -65,9 +66,9 @@ def _review_sentence(run: Run) -> str:
     return sentence + (f". Reviewers disagree on {disputed:,}." if disputed else ".")
 
 
-def source_remarks(run: Run) -> list[str]:
+def source_remarks(header: Header) -> list[str]:
     """What the reader chose or had to guess."""
-    source = run.header.source
+    source = header.source
     if source is None:
         return []
     flags = " and ".join(f"--{name}" for name in source.guessed)

@@ -14,6 +14,7 @@ from evalfolio.columns import SKIPPED
 from evalfolio.jsonio import dump_json
 from evalfolio.library import Library
 from evalfolio.library.cleaning import clean_results, with_hashes
+from evalfolio.library.results import configured_batches
 from evalfolio.models import Metric
 from evalfolio.readers.export import ADDED_KEYS, SCHEMA
 from evalfolio.redaction import Redactor
@@ -21,7 +22,7 @@ from evalfolio.reports.cases import costs_of
 from evalfolio.reports.formats import as_markdown, csv_line, markdown_table
 from evalfolio.reports.numbers import rounded
 from evalfolio.reports.report_data import report_data, spread_data
-from evalfolio.reports.results import result_columns, result_rows, scored_metrics, settled_batches
+from evalfolio.reports.results import result_columns, result_rows, scored_metrics
 from evalfolio.reports.show import cases_table, overall_document, shared_experiment, show_document
 from evalfolio.store import header_data
 
@@ -55,7 +56,7 @@ class Export:
         metrics = scored_metrics(self.runs)
         yield csv_line(result_columns(metrics)).encode()
         for run in self.runs:
-            for batch in settled_batches(run):
+            for batch in configured_batches(run):
                 rows = result_rows(run, batch.values(), metrics, self.redactor, text=self.text)
                 yield "".join(map(csv_line, rows)).encode()
 
@@ -79,7 +80,7 @@ class Export:
         for each in run.reviewed:
             if each.is_changed:
                 graded[each.row][each.metric] = each.original
-        for batch in settled_batches(run):
+        for batch in configured_batches(run):
             kept = (
                 result if unwanted.isdisjoint(result) else {key: result[key] for key in result if key not in unwanted}
                 for result in batch.values()

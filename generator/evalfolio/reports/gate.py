@@ -10,6 +10,7 @@ from evalfolio.analysis.gate import VERDICTS, Gate, GateVerdict, gravest, one_si
 from evalfolio.analysis.run import Run
 from evalfolio.columns import CATEGORY_PREFIX, Indices
 from evalfolio.jsonio import as_text
+from evalfolio.library.results import configured_results
 from evalfolio.redaction import Redactor
 from evalfolio.reports import formats, numbers, paths, phrases
 from evalfolio.reports.caveats import caveats, caveats_on_results
@@ -264,7 +265,7 @@ def _worst_outputs(comparison: Comparison, cases: list[int], redactor: Redactor)
         rows = (row for row in range(run.first_rows[case], run.first_rows[case + 1]) if not isnan(scores[row]))
         wanted[pick(rows, key=scores.__getitem__)] = case
     outputs = {}
-    for row, result in zip(run.columns.position.argsort().tolist(), run.results(), strict=False):
+    for row, result in configured_results(run):
         if row in wanted and (text := as_text(result.get("output")) or result.get("error")):
             outputs[wanted[row]] = shorten(redactor.uncounted(text), _OUTPUT_LENGTH)
     return outputs

@@ -64,7 +64,7 @@ def _remarks(run: Run) -> Iterator[Notice]:
             yield Notice(
                 f"{run.format} reported {theirs}, while its own rows give {ours}. {why_different(metric)}", "warn"
             )
-    yield from map(Notice, source_remarks(run))
+    yield from map(Notice, source_remarks(run.header))
     if len(run.scales) > 1 and run.header.primary_metric != run.primary:
         yield Notice(f"No primary metric is stated, so the first, {run.primary}, is used.")
 

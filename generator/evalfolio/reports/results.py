@@ -1,45 +1,17 @@
-"""A run's results with their text, as they may be published."""
+"""The CSV of results."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from evalfolio.analysis.run import Run
 from evalfolio.jsonio import parse_json
-from evalfolio.library.cleaning import clean_results, fills_batch
+from evalfolio.library.cleaning import clean_results
 from evalfolio.redaction import Redactor
 
 _IDENTITY = ("case", "repetition", "status")
 _TEXTS = ("input", "expected", "output", "error")
-_USAGE = ("input_tokens", "output_tokens", "cost_usd")
+_USAGE = ("input_tokens", "output_tokens", "cost_usd", "estimated_cost_usd")
 _IN_CSV = (*_IDENTITY, "tags", *_TEXTS, "scores", "reasons", "latency_s", "usage")
-
-
-def settled_batches(run: Run) -> Iterator[dict[int, dict[str, Any]]]:
-    """Results by their row in the columns, with the ids, scores and prices that are there. Not redacted."""
-    columns = run.columns
-    cases, repetitions = columns.case.tolist(), columns.repetition.tolist()
-    scores = {name: values.tolist() for name, values in columns.scores.items()}
-    estimates = columns.measure("estimated_cost_usd").tolist()
-    batch = {}
-    for row, result in zip(np.argsort(columns.position).tolist(), run.results(), strict=False):
-        given = result.get("scores", {})
-        batch[row] = settled = {
-            **result,
-            "case": columns.cases[cases[row]],
-            "repetition": repetitions[row],
-            "status": result.get("status", "ok"),
-            "scores": {name: each[row] for name, each in scores.items() if name in given or not math.isnan(each[row])},
-        }
-        if not math.isnan(estimates[row]):
-            settled["usage"] = {**(result.get("usage") or {}), "estimated_cost_usd": estimates[row]}
-        if fills_batch(len(batch), result):
-            yield batch
-            batch = {}
-    if batch:
-        yield batch
 
 
 def scored_metrics(runs: Sequence[Run]) -> list[str]:
@@ -55,7 +27,7 @@ def result_columns(metrics: Sequence[str]) -> list[str]:
 def result_rows(
     run: Run, results: Iterable[Mapping[str, Any]], metrics: Sequence[str], redactor: Redactor, *, text: bool
 ) -> Iterator[list[Any]]:
-    """Settled results, redacted, as values under `result_columns`."""
+    """Configured results, redacted, as values under `result_columns`."""
     # Transcripts and files have no column, and would be most of the work of redacting.
     shown = ({key: result[key] for key in _IN_CSV if key in result} for result in results)
     whose = run.id, run.suite, run.variant

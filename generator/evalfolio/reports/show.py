@@ -12,6 +12,7 @@ from evalfolio.analysis.grid import CaseGrid
 from evalfolio.analysis.pairing import positions_in
 from evalfolio.analysis.run import Run
 from evalfolio.library import Experiment, Library
+from evalfolio.library.results import configured_results
 from evalfolio.reports import numbers, phrases
 from evalfolio.reports.cases import STAGES, CaseFigures, costs_of, variant_record
 from evalfolio.reports.document import Cell, Column, Document, Table
@@ -96,12 +97,11 @@ def _add_paths(runs: Sequence[Run], records: list[dict[str, Any]]) -> None:
         is_folder = run.path.name == HEADER_FILE
         places[run.suite, run.id] = str(folder if is_folder else run.path)
         if is_folder and (folder / "files").is_dir():
-            cases = run.columns.case[np.argsort(run.columns.position)].tolist()
-            for case, result in zip(cases, run.results(), strict=False):
+            for _, result in configured_results(run):
                 named = result.get("files", ())
                 for relative in named.values() if isinstance(named, dict) else named:
                     found = [path for path in (folder / relative, folder / "files" / relative) if path.is_file()]
-                    files[run.suite, run.id, run.columns.cases[case]] += map(str, found[:1])
+                    files[run.suite, run.id, result["case"]] += map(str, found[:1])
     for record in records:
         record["path"] = places[record["suite"], record["run"]]
         record["files"] = files.get((record["suite"], record["run"], record["case"]))

@@ -11,7 +11,8 @@ from evalfolio.analysis.run import Run
 from evalfolio.config import Config
 from evalfolio.errors import ArtifactError
 from evalfolio.library import Library, cache
-from evalfolio.library.loading import Loader, Progress, SourceChangedError, no_progress
+from evalfolio.library.loading import Loader, SourceChangedError
+from evalfolio.library.sources import Progress, no_progress
 from evalfolio.parallel import map_in_parallel
 from evalfolio.redaction import Redactor
 from evalfolio.reports import paths
@@ -79,9 +80,9 @@ def _read(
     def is_stored(layout: TextLayout | None) -> bool:
         return layout is not None and layout.has_text == config.text and all(map(is_present, layout.files))
 
-    loader.read_again(run for run in detailed if not is_stored(loader.origins[run].digested.text))
-    layouts = {run: loader.origins[run].digested.text for run in detailed}
-    return library, layouts, sum(loader.origins[run].digested.redacted for run in detailed)
+    loader.read_again(run for run in detailed if not is_stored(loader.stored[run].text))
+    layouts = {run: loader.stored[run].text for run in detailed}
+    return library, layouts, sum(loader.stored[run].redacted for run in detailed)
 
 
 def _public_problems(problems: Sequence[str], inputs: Sequence[Path]) -> list[str]:

@@ -52,6 +52,8 @@ def run_index(run: Run, layout: TextLayout, rendered: Shards | None) -> dict[str
         "metrics": [
             _metric_index(metric, one_each) for metric in run.summary.metrics.values() if not metric.is_stated_only
         ],
+        "metricAliases": list(run.metric_aliases.items()),
+        "estimatedCosts": columns.measures.get("estimated_cost_usd"),
         "latency": _per_case(run, columns.measure("latency_s"), 4),
         "cost": _per_case(run, run.costs, 8),
         "tokens": _per_case(run, run.tokens, 0),

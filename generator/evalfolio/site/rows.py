@@ -1,7 +1,7 @@
 """A run's `rows.csv`: a line per result and metric, assembled from whole columns because there can be millions."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from evalfolio.analysis.run import Run
 from evalfolio.columns import STATUSES, Columns, Floats
 from evalfolio.jsonio import as_text
+from evalfolio.library.settling import with_aliases
 from evalfolio.reports.formats import csv_cell
 from evalfolio.site.folder import SiteFolder
 from evalfolio.site.shards import ShardReader, TextLayout
@@ -21,7 +22,7 @@ _HEADER = "case,tags,metric,score,error,details,repetition,status\r\n"
 _NO_DETAILS = ",,"
 
 
-def rows_csv(run: Run, layout: TextLayout, folder: SiteFolder, aliases: Mapping[str, str]) -> bytes:
+def rows_csv(run: Run, layout: TextLayout, folder: SiteFolder) -> bytes:
     """Every result has a line for the primary metric, and for each other one that gave a score or a reason."""
     columns = run.columns
     metrics = [name for name in run.scales if name in columns.scores or name == run.primary] or [""]
@@ -30,8 +31,7 @@ def rows_csv(run: Run, layout: TextLayout, folder: SiteFolder, aliases: Mapping[
     has_line = ~np.isnan(scores)
     has_line[:, 0] = True
     for row, entry in _entries_with_details(columns, layout, folder):
-        given = entry.get("reasons") or {}
-        reasons = {aliases.get(name): reason for name, reason in given.items()} | given
+        reasons = with_aliases(entry.get("reasons") or {}, run.metric_aliases)
         for place, name in enumerate(metrics):
             has_line[row, place] |= bool(reasons.get(name))
             details[row, place] = _details_cells(entry.get("error"), reasons.get(name), scores[row, place])

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from evalfolio.config import Config
 from evalfolio.errors import OutputError
-from evalfolio.library.loading import Progress, no_progress
+from evalfolio.library.sources import Progress, no_progress
 from evalfolio.reports import paths
 from evalfolio.site.assets import PLOTLY
 from evalfolio.site.building import BuiltSite, build_site

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evalfolio.analysis.run import Run
 from evalfolio.errors import ConfigError
-from evalfolio.library.loading import Progress, no_progress
+from evalfolio.library.sources import Progress, no_progress
 from evalfolio.models import Metric
 from evalfolio.runner.grading.journal import Journal, Task
 from evalfolio.runner.grading.revisions import (
@@ -15,6 +15,7 @@ from evalfolio.runner.grading.revisions import (
     conclude,
     describe_gap,
     has_metric,
+    stored_metrics,
     write_revision,
 )
 from evalfolio.runner.scorers import Scorer, leave_unscored, ungraded
@@ -35,7 +36,7 @@ def grade_again(
     check_gradable(run)
     metrics = {name: metric for scorer in scorers for name, metric in scorer.metrics.items()}
     known = _find_known(run, metrics, replace)
-    journal = Journal(store, [run.suite, run.id], scorers)
+    journal = Journal(store, [run.stored_header.suite, run.stored_header.id], scorers)
     done, total = count(1), len(run.columns.case)
     journal.grade_all(_list_tasks(run, scorers, known), concurrency, lambda: progress("Grading", next(done), total))
     folders = [write_revision(run, metrics, journal.grades, store)] if journal.has_news() else []
@@ -45,7 +46,7 @@ def grade_again(
 def _find_known(run: Run, metrics: dict[str, Metric], replace: bool) -> set[str]:
     """The metrics that the run already has from the same grader."""
     known = {name for name in metrics if has_metric(run, name, metrics[name].grader)}
-    if not replace and (taken := [name for name in metrics if name in run.scales and name not in known]):
+    if not replace and (taken := [name for name in metrics if name in stored_metrics(run) and name not in known]):
         raise ConfigError(
             f"{run.id} already has a metric {taken[0]!r} from another grader. "
             "Give the scorer another name, or pass --replace."

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from evalfolio.analysis.run import Run
 from evalfolio.errors import ConfigError, SelectionError
-from evalfolio.library.loading import Progress, no_progress
+from evalfolio.library.sources import Progress, no_progress
 from evalfolio.models import Result
 from evalfolio.names import fingerprint
 from evalfolio.runner.grading.journal import Journal, Key, Task, key_of
@@ -20,6 +20,7 @@ from evalfolio.runner.grading.revisions import (
     conclude,
     describe_gap,
     has_metric,
+    stored_metrics,
     write_revision,
 )
 from evalfolio.runner.scorers import Scorer, leave_unscored, ungraded
@@ -35,11 +36,11 @@ def judge_pair(
         raise ConfigError("--against needs a pairwise judge: a YAML file with `pairwise: {openai: {model: NAME}}`.")
     _check_pair(a, b)
     # A win means something only against this one opponent, so the opponents are part of the grader.
-    grader = fingerprint(judge.fingerprint, sorted([a.id, b.id]))
+    grader = fingerprint(judge.fingerprint, sorted([a.stored_header.id, b.stored_header.id]))
     name = _choose_name(judge.name, grader, a, b)
     judge = judge.renamed(name)
     metrics = {name: judge.metrics[name].model_copy(update={"grader": grader})}
-    journal = Journal(store, [b.suite, a.id, b.id], [judge])
+    journal = Journal(store, [b.stored_header.suite, a.stored_header.id, b.stored_header.id], [judge])
     done, total = count(1), len(b.columns.case)
     journal.grade_all(_list_tasks(a, b, judge), concurrency, lambda: progress("Judging", next(done), total))
     folders = []
@@ -63,7 +64,9 @@ def _check_pair(a: Run, b: Run) -> None:
 def _choose_name(wish: str, grader: str, *runs: Run) -> str:
     """A run that was judged against another, or by another rubric, keeps that metric too."""
     names = chain([wish], (f"{wish}_{number}" for number in count(2)))
-    return next(name for name in names if all(name not in run.scales or has_metric(run, name, grader) for run in runs))
+    return next(
+        name for name in names if all(name not in stored_metrics(run) or has_metric(run, name, grader) for run in runs)
+    )
 
 
 def _list_tasks(a: Run, b: Run, judge: Scorer) -> Iterator[Task]:
@@ -86,7 +89,11 @@ def _list_tasks(a: Run, b: Run, judge: Scorer) -> Iterator[Task]:
             leave_unscored(subject, [judge], gap)
         elif any(failures):
             subject["scores"] = {judge.name: TIE if all(failures) else float(bool(failures[0]))}
-            said = (f"{run.variant}: {failure}" for run, failure in zip((a, b), failures, strict=True) if failure)
+            said = (
+                f"{run.stored_header.variant}: {failure}"
+                for run, failure in zip((a, b), failures, strict=True)
+                if failure
+            )
             subject["reasons"] = {judge.name: " ".join(said)}
         yield subject, [] if "scores" in subject else [judge]
 

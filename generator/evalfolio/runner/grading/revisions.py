@@ -11,6 +11,7 @@ from evalfolio.config import Config
 from evalfolio.errors import RunError, SelectionError
 from evalfolio.jsonio import dump_json
 from evalfolio.library import load_library
+from evalfolio.library.reviews import REVIEW_METRIC
 from evalfolio.models import Header, Metric, Result, Usage
 from evalfolio.runner.grading.journal import Journal, Key, key_of
 from evalfolio.runner.scorers.scoring import describe_failure, merge_grades
@@ -29,7 +30,7 @@ class Graded:
 
 def newest_revision(run: Run, store: Path, config: Config) -> Run:
     """The store may hold metrics that were added earlier, which the next revision must keep."""
-    first = run_folder(store, run.header.model_copy(update={"revision": 0}))
+    first = run_folder(store, run.stored_header.model_copy(update={"revision": 0}))
     siblings = (path for path in first.parent.glob(f"{first.name}+*") if (path / HEADER_FILE).is_file())
     numbered = {int(number): path for path in siblings if (number := path.name.rpartition("+")[2]).isdecimal()}
     if max(numbered, default=0) <= run.header.revision:
@@ -75,7 +76,15 @@ def conclude(journal: Journal, folders: list[Path], metrics: dict[str, Metric], 
 
 
 def has_metric(run: Run, name: str, grader: str | None) -> bool:
-    return name in run.scales and run.scales[name].grader == grader
+    """Whether this grader gave the run's stored scores of this name."""
+    return name in stored_metrics(run) and run.stored_header.metrics.get(name, Metric()).grader == grader
+
+
+def stored_metrics(run: Run) -> list[str]:
+    """The run's metrics under their stored names."""
+    stored_names = {alias: name for name, alias in run.metric_aliases.items()}
+    present = {**run.columns.scores, **run.header.reported}
+    return [stored_names.get(name, name) for name in present if name != REVIEW_METRIC]
 
 
 def write_revision(run: Run, metrics: dict[str, Metric], grades: Mapping[Key, Result], store: Path) -> Path:
@@ -93,12 +102,15 @@ def write_revision(run: Run, metrics: dict[str, Metric], grades: Mapping[Key, Re
 
 
 def _revise_header(run: Run, metrics: dict[str, Metric]) -> Header:
-    header = run.header
+    header = run.stored_header
+    # Stated, so that adding a metric does not change which one comes first.
+    present = stored_metrics(run)
+    earlier = dict.fromkeys([*(name for name in header.metrics if name in present), *present])
     return header.model_copy(
         update={
             "revision": header.revision + 1,
-            "metrics": {name: Metric() for name in run.scales} | header.metrics | metrics,
-            "primary_metric": run.primary or next(iter(metrics)),
+            "metrics": {name: Metric() for name in earlier} | header.metrics | metrics,
+            "primary_metric": header.primary_metric or next(iter(earlier | metrics)),
             "reported": {name: stated for name, stated in header.reported.items() if name not in metrics},
         }
     )

@@ -49,7 +49,7 @@ def _write_schema(writer: Writer) -> None:
 
 def _write_rows(run: Run, writer: Writer) -> None:
     site = writer.site
-    writer.file(_rows_path(run), rows_csv(run, site.layouts[run], site.folder, site.config.aliases.metrics))
+    writer.file(_rows_path(run), rows_csv(run, site.layouts[run], site.folder))
 
 
 def _index_data(site: Site) -> dict[str, Any]:
