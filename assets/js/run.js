@@ -50,8 +50,7 @@
 
     rowOutcome(metric, row) {
       if (!metric) return "unscored";
-      if (!metric.passes) return this.outcome(metric, row);
-      return ["fail", "pass"][metric.passes[row]] ?? (metric.scores[row] == null ? "unscored" : "scored");
+      return this.outcomeNames[digitAt(metric.resultOutcomes ?? metric.outcomes, row)];
     }
 
     /** The repetition that best shows a case: the first with this outcome, else the first. */

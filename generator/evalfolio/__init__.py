@@ -1,32 +1,53 @@
 """A static site for LLM and agent evaluations."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from evalfolio.errors import EvalfolioError
 from evalfolio.version import __version__
 
+__all__ = [
+    "Comparison",
+    "EvalfolioError",
+    "Library",
+    "Outcome",
+    "Reply",
+    "Run",
+    "__version__",
+    "build",
+    "compare",
+    "load",
+    "record",
+    "run",
+]
+
 if TYPE_CHECKING:
+    from evalfolio.analysis.comparison import Comparison
+    from evalfolio.analysis.run import Run
     from evalfolio.api import build, compare, load
+    from evalfolio.library.catalogue import Library
+    from evalfolio.runner.options import Outcome
     from evalfolio.runner.recording import record
     from evalfolio.runner.reply import Reply
     from evalfolio.runner.running import run
+else:
+    # Importing numpy and pydantic up front would make `evalfolio --help` several times slower. Type checkers must not
+    # see this function, or they would accept any misspelt name.
+    _HOMES = {
+        "build": "evalfolio.api",
+        "compare": "evalfolio.api",
+        "Comparison": "evalfolio.analysis.comparison",
+        "Library": "evalfolio.library.catalogue",
+        "load": "evalfolio.api",
+        "Outcome": "evalfolio.runner.options",
+        "record": "evalfolio.runner.recording",
+        "Reply": "evalfolio.runner.reply",
+        "run": "evalfolio.runner.running",
+        "Run": "evalfolio.analysis.run",
+    }
 
-__all__ = ["EvalfolioError", "Reply", "__version__", "build", "compare", "load", "record", "run"]
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from importlib import import_module
 
-_HOMES = {
-    "build": "api",
-    "compare": "api",
-    "load": "api",
-    "record": "runner.recording",
-    "Reply": "runner.reply",
-    "run": "runner.running",
-}
-
-
-def __getattr__(name: str) -> Any:
-    # Importing numpy and pydantic up front would make `evalfolio --help` several times slower.
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from importlib import import_module
-
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return getattr(import_module(_HOMES[name]), name)

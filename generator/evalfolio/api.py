@@ -1,13 +1,15 @@
 """The reading half of the Python API. Each function mirrors a command, and takes its options by the same names."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from evalfolio.analysis.comparison import Comparison
 from evalfolio.analysis.run import Run
-from evalfolio.config import Config, find_config, read_config
-from evalfolio.errors import SelectionError
+from evalfolio.analysis.verdict import Rule
+from evalfolio.config import Config, Settings, find_config, read_config
+from evalfolio.errors import ConfigError, SelectionError
 from evalfolio.library import Library, load_library
 from evalfolio.library.sources import Progress, no_progress
 from evalfolio.names import did_you_mean
@@ -19,7 +21,7 @@ PathLike = str | os.PathLike[str]
 DEFAULT_STORE = "runs"
 
 
-def load(*paths: PathLike, config: PathLike | None = None, **settings: Any) -> Library:
+def load(*paths: PathLike, config: PathLike | None = None, **settings: Unpack[Settings]) -> Library:
     """Read every run at or under `paths` (default: `runs`), in any format.
 
     `settings` are top-level keys of `evalfolio.toml`, such as `suite`, `columns` or `rule`, and override the file.
@@ -28,29 +30,23 @@ def load(*paths: PathLike, config: PathLike | None = None, **settings: Any) -> L
 
 
 def compare(
-    a: Run | PathLike, b: Run | PathLike, *paths: PathLike, metric: str | None = None, **settings: Any
+    a: Run | PathLike,
+    b: Run | PathLike,
+    *paths: PathLike,
+    metric: str | None = None,
+    config: PathLike | None = None,
+    **settings: Unpack[Settings],
 ) -> Comparison:
     """B against A. Each is a run, or its id, variant or path; names are looked for under `paths`."""
-    if not (isinstance(a, Run) and isinstance(b, Run)):
-        names = [str(side) for side in (a, b) if not isinstance(side, Run)]
-        library = load_naming(names, paths, settings.pop("config", None), settings)
-        if len(names) == 2:
-            a, b = library.find_pair(*names)
-        else:
-            a, b = (side if isinstance(side, Run) else library.find_run(str(side)) for side in (a, b))
+    if isinstance(a, Run) and isinstance(b, Run):
+        _refuse_reading_settings(settings)
+    else:
+        a, b = _find_sides(a, b, paths, config, settings)
     if metric and metric not in {*a.scales, *b.scales}:
         raise SelectionError(f"Neither run has the metric {metric!r}. {did_you_mean(metric, [*b.scales, *a.scales])}")
-    comparison = Comparison(a, b, metric)
+    comparison = Comparison(a, b, metric, _choose_rule(b, config, settings))
     if comparison.obstacle:
-        shared = [name for name in b.scales if not Comparison(a, b, name).obstacle]
-        remedy = (
-            f"Try --metric {shared[0]}."
-            if shared
-            else "Grade both with one scorer (`evalfolio score`), or alias the metric in evalfolio.toml."
-        )
-        raise SelectionError(
-            f"No verdict: {comparison.obstacle}. {remedy if a.columns.cases and b.columns.cases else ''}".strip()
-        )
+        raise SelectionError(f"No verdict: {comparison.obstacle}. {_remedy(a, b)}".strip())
     return comparison
 
 
@@ -62,7 +58,7 @@ def build(
     live: bool = False,
     config: PathLike | None = None,
     progress: Progress = no_progress,
-    **settings: Any,
+    **settings: Unpack[Settings],
 ) -> "BuiltSite":
     """Write the site for `paths` into the folder `out`, or with `single_file` into one HTML file.
 
@@ -81,26 +77,61 @@ def load_naming(
     names: list[str],
     paths: tuple[PathLike, ...],
     config: PathLike | None,
-    settings: dict[str, Any],
+    settings: Mapping[str, Any],
     progress: Progress = no_progress,
 ) -> Library:
     """The library in which to find `names`: what is under `paths`, and those of the names that are paths themselves."""
     named = [name for name in names if _is_path(name, paths)]
-    use_store = not paths and (len(named) < len(names) or not names)
-    places = (*paths, *[DEFAULT_STORE] * use_store, *named)
-    if use_store and not Path(DEFAULT_STORE).exists():
-        raise SelectionError(
-            f"There is no folder {DEFAULT_STORE!r} to look for runs in. Say where they are with --from PATH."
-        )
-    return load_library(*resolve(places, config, settings), choose_suite=True, progress=progress)
+    all_are_paths = bool(names) and len(named) == len(names)
+    if not paths and not all_are_paths:
+        if not Path(DEFAULT_STORE).exists():
+            raise SelectionError(
+                f"There is no folder {DEFAULT_STORE!r} to look for runs in. Say where they are with --from PATH."
+            )
+        paths = (DEFAULT_STORE,)
+    return load_library(*resolve((*paths, *named), config, settings), choose_suite=True, progress=progress)
 
 
 def resolve(
-    paths: tuple[PathLike, ...], config: PathLike | None, settings: dict[str, Any]
+    paths: tuple[PathLike, ...], config: PathLike | None, settings: Mapping[str, Any]
 ) -> tuple[list[Path], Config]:
     """The paths to read, and the configuration that goes with them."""
     places = [Path(path) for path in paths or [DEFAULT_STORE]]
     return places, read_config(Path(config) if config else find_config(places)).overridden(**settings)
+
+
+def _find_sides(
+    a: Run | PathLike, b: Run | PathLike, paths: tuple[PathLike, ...], config: PathLike | None, settings: Settings
+) -> tuple[Run, Run]:
+    names = [str(side) for side in (a, b) if not isinstance(side, Run)]
+    library = load_naming(names, paths, config, settings)
+    if isinstance(a, Run):
+        return a, library.find_run(str(b))
+    if isinstance(b, Run):
+        return library.find_run(str(a)), b
+    return library.find_pair(str(a), str(b))
+
+
+def _choose_rule(b: Run, config: PathLike | None, settings: Settings) -> Rule:
+    """The one that B was loaded with, unless a file or a setting is given in its place."""
+    base = read_config(Path(config)) if config else Config(rule=b.rule.name, min_cases=b.rule.min_cases)
+    chosen = base.overridden(**settings)
+    return Rule(chosen.rule, chosen.min_cases)
+
+
+def _refuse_reading_settings(settings: Settings) -> None:
+    """They shape runs as those are read, and would be passed over without a word."""
+    given = Config().overridden(**settings).model_fields_set
+    if too_late := sorted(given & {"aliases", "prices", "suites", "columns", "case_list", "date_order"}):
+        raise ConfigError(f"{too_late[0]} cannot change runs that are already loaded. Pass it to evalfolio.load.")
+
+
+def _remedy(a: Run, b: Run) -> str:
+    if not a.columns.cases or not b.columns.cases:
+        return ""
+    if shared := [name for name in b.scales if not Comparison(a, b, name).obstacle]:
+        return f"Try --metric {shared[0]}."
+    return "Grade both with one scorer (`evalfolio score`), or alias the metric in evalfolio.toml."
 
 
 def _is_path(name: str, paths: tuple[PathLike, ...]) -> bool:

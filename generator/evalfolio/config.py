@@ -2,9 +2,9 @@
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypedDict, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
 
@@ -95,6 +95,34 @@ class Config(Section):
         if "columns" in given:
             given["columns"] = {**self.columns, **given["columns"]}
         return _validate({**self.model_dump(exclude_unset=True), **given}, "options") if given else self
+
+
+class Settings(TypedDict, total=False):
+    """The keys of `Config` as the Python API takes them. None leaves the file's value."""
+
+    title: str | None
+    logo: str | Path | None
+    accent: str | None
+    notes: str | None
+    templates: str | Path | None
+    site_url: str | None
+    commit_url: str | None
+    text: bool | None
+    api: bool | None
+    keep_detail: int | None
+    render_markdown: Literal["latest", "all", "none"] | None
+    default_branch: str | None
+    rule: Literal["permutation", "bootstrap"] | None
+    min_cases: int | None
+    suite: str | None
+    variant: str | None
+    columns: Mapping[str, str | Sequence[str]] | None
+    case_list: str | Path | None
+    date_order: Literal["day-first", "month-first"] | None
+    aliases: Mapping[str, Mapping[str, str]] | None
+    suites: Mapping[str, Mapping[str, Any]] | None
+    prices: Mapping[str, Mapping[str, float]] | None
+    exclude: Mapping[str, str] | None
 
 
 def find_config(paths: Sequence[Path]) -> Path | None:

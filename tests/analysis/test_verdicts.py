@@ -8,8 +8,9 @@ from scipy import stats
 
 from evalfolio.analysis import resampling
 from evalfolio.analysis.certainty import assess_certainty, cases_needed
+from evalfolio.analysis.families import correct, holm
 from evalfolio.analysis.intervals import estimate_mean, t_quantile, wilson
-from evalfolio.analysis.verdict import Rule, correct, decide, holm, sign_test
+from evalfolio.analysis.verdict import Rule, decide, sign_test
 
 BOOTSTRAP = Rule("bootstrap")
 differences = st.one_of(
@@ -103,7 +104,7 @@ def test_the_closed_form_for_many_cases_is_close_to_resampling():
 
 def test_an_overwhelming_difference_survives_a_large_family():
     strong = decide(np.random.default_rng(1).normal(3, 1, 100), None)
-    assert correct([strong], untested=5000)[0].verdict == "better"
+    assert correct([strong, *[decide(np.zeros(10), 1)] * 5000])[0].verdict == "better"
 
 
 def test_rounding_noise_is_not_a_difference():
@@ -130,7 +131,10 @@ def test_holm_corrects_bootstrap_verdicts_alike_in_both_directions():
     for sign, word in ((1, "better"), (-1, "worse")):
         weak, strong = (decide(sign * d, 1, BOOTSTRAP) for d in (tally(4, 0, 6), tally(40, 0, 60)))
         assert weak.p == pytest.approx(2 * 0.6**10, abs=0.006)
-        assert [each.verdict for each in correct([weak, strong], untested=98)] == ["no evidence", word]
+        assert [each.verdict for each in correct([weak, strong, *[decide(np.zeros(10), 1)] * 98])[:2]] == [
+            "no evidence",
+            word,
+        ]
         assert 0 < strong.p < 1e-6
 
 

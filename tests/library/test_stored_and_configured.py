@@ -78,7 +78,7 @@ def test_the_page_and_its_downloads_have_the_same(page):
     report = build() / "suites/quiz/runs/r1.html"
 
     visit(page, report, "#case=c0")
-    page.get_by_text("Why it failed").wait_for()
+    page.get_by_role("heading", name="Why it failed").wait_for()
     visit(page, report)
     page.reload()
     downloaded = download(page, page.locator("#cases").get_by_role("button", name="CSV"))

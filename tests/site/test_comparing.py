@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 import pytest
 from playwright.sync_api import expect
 
+from support.commands import evalfolio
 from support.runs import result, write_run
 from support.sites import build, download, shown_cases, visit
 
@@ -221,3 +222,23 @@ def test_the_same_output_by_other_steps_is_not_a_changed_output(page):
     visit(page, build() / "suites/suite/diffs/old~new.html")
     kinds = page.locator(".case-row > div:nth-child(2)")
     expect(kinds).to_have_text(["output changed", "steps changed", "steps changed"])
+
+
+def test_an_experiments_verdict_does_not_change_as_it_ages():
+    def experiment(name, day, variants):
+        for position, (variant, scores) in enumerate(variants.items()):
+            write_run(
+                f"{name}-{variant}", scores, variant=variant, day=day, experiment={"id": name, "position": position}
+            )
+
+    def headline():
+        return (build() / "suites/suite/experiments/first.md").read_text().splitlines()[2]
+
+    rivals = {f"v{k}": [int((n + k) % 40 >= 10) for n in range(40)] for k in range(11)}
+    experiment("first", 1, {"top": [1] * 40, **rivals})
+    when_new = headline()
+    for later in range(12):
+        experiment(f"later{later}", 2 + later, {"p": [0, 1] * 20, "q": [1, 1, 0, 1] * 10})
+
+    assert when_new.startswith("**No clear winner**")
+    assert headline() == when_new == evalfolio("show", "first", "--format", "markdown").stdout.splitlines()[2]

@@ -8,8 +8,8 @@ from typing import Literal
 from evalfolio.analysis.comparison import Comparison
 from evalfolio.analysis.designs import FULL, MINIMAL, WITHOUT, AblationDesign
 from evalfolio.analysis.evidence import Evidence, is_no_worse
+from evalfolio.analysis.families import correct
 from evalfolio.analysis.run import Run
-from evalfolio.analysis.verdict import correct
 
 Finding = Literal["helps", "hurts", "safe to remove", "undecided"]
 
@@ -30,7 +30,7 @@ class Ablation:
 
     @cached_property
     def components(self) -> list[Component]:
-        """One family."""
+        """What leaving out each one does, corrected for testing them all."""
         names = [variant for variant in self._runs if variant.startswith(WITHOUT)]
         return self._judge({name.removeprefix(WITHOUT): self._runs[name] for name in names})
 
@@ -48,9 +48,9 @@ class Ablation:
     def _judge(self, lacking: dict[str, Run]) -> list[Component]:
         if self.full is None:
             return []
-        effects = [Comparison(run, self.full, self.design.metric).effect for run in lacking.values()]
-        family = correct([effect.decision for effect in effects])
-        evidence = [Evidence(effect, corrected) for effect, corrected in zip(effects, family, strict=True)]
+        comparisons = [Comparison(run, self.full, self.design.metric) for run in lacking.values()]
+        family = correct([each.decision for each in comparisons])
+        evidence = [Evidence(each, each.effect, fixed) for each, fixed in zip(comparisons, family, strict=True)]
         return [Component(name, each, _find(each)) for name, each in zip(lacking, evidence, strict=True)]
 
 

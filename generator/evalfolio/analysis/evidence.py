@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
 
-from evalfolio.analysis.comparison import Comparison, Effect
+from evalfolio.analysis.comparison import Comparison
+from evalfolio.analysis.effect import Effect
+from evalfolio.analysis.families import Corrected
 from evalfolio.analysis.intervals import ALPHA, Z
-from evalfolio.analysis.verdict import Corrected, padded_interval
+from evalfolio.analysis.verdict import padded_interval
 from evalfolio.columns import Indices
 
 
@@ -14,14 +16,11 @@ from evalfolio.columns import Indices
 class Evidence:
     """B against A in the deciding metric, with what B costs more."""
 
+    comparison: Comparison
     effect: Effect
     corrected: Corrected
-    pairs: Indices | None = None
-    """The pairs that count, if not all."""
-
-    @property
-    def comparison(self) -> Comparison:
-        return self.effect.comparison
+    cases: Indices | None = None
+    """The cases of A that count, if not all."""
 
     @cached_property
     def cost(self) -> Effect | None:
@@ -36,15 +35,9 @@ class Evidence:
         return self._chosen(self.comparison.latency)
 
     def _chosen(self, effect: Effect | None) -> Effect | None:
-        if effect is not None and self.pairs is not None:
-            effect = effect.within(self.pairs)
+        if effect is not None and self.cases is not None:
+            effect = effect.among_a(self.cases)
         return effect if effect is not None and len(effect.differences) else None
-
-
-def correct_for_pick(effect: Effect, family: int) -> Corrected:
-    """A comparison that was chosen after seeing the results stands for all that could have been chosen."""
-    decision = effect.decision
-    return Corrected(decision, None if decision.verdict == "not enough cases" else min(1, decision.p * family), family)
 
 
 def is_no_worse(effect: Effect, family: int) -> bool:

@@ -1,17 +1,18 @@
 """The gate: is this run worse than its baseline, or outside the limits that were set for it?"""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from evalfolio.analysis.comparison import CohortChange, Comparison, Effect
+from evalfolio.analysis.comparison import Comparison
+from evalfolio.analysis.effect import Effect
+from evalfolio.analysis.families import holm
 from evalfolio.analysis.monitoring import Alert
 from evalfolio.analysis.run import Run
 from evalfolio.analysis.summary import MetricSummary
-from evalfolio.analysis.verdict import holm
 from evalfolio.columns import Indices, Mask
 from evalfolio.errors import ConfigError, SelectionError
 from evalfolio.names import did_you_mean
@@ -72,7 +73,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class CohortDrop:
-    change: CohortChange
+    tag: str
+    effect: Effect
     p: float
     """One-sided, after Holm's correction."""
 
@@ -133,7 +135,9 @@ class Gate:
     @cached_property
     def cohort_drops(self) -> list[CohortDrop]:
         """The cohorts that fail the gate, the surest first."""
-        return _cohort_drops(self.paired) if self.paired else []
+        if (paired := self.paired) is None:
+            return []
+        return _cohort_drops(paired.effect, lambda: {change.tag: change.effect for change in paired.cohorts})
 
     @cached_property
     def must_pass_failures(self) -> Indices:
@@ -154,7 +158,7 @@ class Gate:
         if self.paired is None:
             return {}
         pairing = self.paired.pairing
-        lacks_pair = ~np.isnan(self.paired.a.case_means(self.paired.metric_a or ""))
+        lacks_pair = ~np.isnan(self.paired.a.case_means(self.paired.metric_a))
         lacks_pair[self.paired.effect.in_a] = False
         causes = {"unscored": pairing.in_a, "removed": pairing.removed, "edited": pairing.edited_in_a}
         return {cause: cases[lacks_pair[cases]] for cause, cases in causes.items() if lacks_pair[cases].any()}
@@ -230,8 +234,9 @@ class Gate:
         missing = np.concatenate(list(self.missing.values()))
         if self._is_required(comparison.a)[missing].any():
             return True
-        at_worst = _with_worst_scores(comparison, missing)
-        return any(self._regressions(at_worst.effect, _cohort_drops(at_worst)))
+        at_worst, cohorts = comparison.effect.at_worst(missing), comparison.a.columns.cohorts
+        drops = _cohort_drops(at_worst, lambda: {tag: at_worst.among_a(cases) for tag, cases in cohorts.items()})
+        return any(self._regressions(at_worst, drops))
 
     def _is_required(self, run: Run) -> Mask:
         required = np.zeros(len(run.columns.cases), np.bool_)
@@ -260,26 +265,10 @@ class Gate:
             yield Finding("max_cost", "inconclusive" if cost.value is None or cost.is_partial else "passed")
 
 
-def _cohort_drops(comparison: Comparison) -> list[CohortDrop]:
-    if not len(comparison.effect.regressed):
+def _cohort_drops(whole: Effect, cohorts: Callable[[], dict[str, Effect]]) -> list[CohortDrop]:
+    """`cohorts` is only called if some case got worse."""
+    if not len(whole.regressed):
         return []
-    tested = [change for change in comparison.cohorts if change.corrected.p is not None]
-    drops = map(CohortDrop, tested, holm([one_sided_p(change.effect) for change in tested]))
+    tested = {tag: each for tag, each in cohorts().items() if each.decision.verdict != "not enough cases"}
+    drops = map(CohortDrop, tested, tested.values(), holm([one_sided_p(effect) for effect in tested.values()]))
     return sorted((drop for drop in drops if drop.p <= COHORT_ALPHA), key=lambda drop: drop.p)
-
-
-def _with_worst_scores(comparison: Comparison, missing: Indices) -> Comparison:
-    """The baseline against the run as it would be, had the baseline's `missing` cases got the worst score.
-
-    A metric without a range takes the worst score that either run has.
-    """
-    baseline, effect, metric = comparison.a, comparison.effect, comparison.metric_a or ""
-    before, worst = baseline.scores(metric), effect.scale.worst
-    if worst is None:
-        seen = np.concatenate([before, comparison.b.scores(comparison.metric)])
-        worst = float(np.nanmax(seen) if effect.scale.lower_is_better else np.nanmin(seen))
-    means = np.full(len(baseline.columns.cases), np.nan)
-    means[effect.in_a], means[missing] = effect.after, worst
-    after = np.where(np.isnan(before), np.nan, means[baseline.columns.case])
-    columns = replace(baseline.columns, scores={metric: after})
-    return Comparison(baseline, replace(baseline, columns=columns, scales={metric: effect.scale}), metric)

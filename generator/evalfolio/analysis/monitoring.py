@@ -139,10 +139,9 @@ def _last_stated_day(run: Run) -> date:
 def _attempts(run: Run) -> tuple[Floats, Floats]:
     """In the order written, which settles equal times."""
     scores = run.scores(run.primary)
-    passes = run.scale.passes(scores) if run.scale else scores
     rows = np.argsort(run.columns.position)
     rows = rows[(run.columns.status[rows] != SKIPPED) | ~np.isnan(scores[rows])]
-    return run.columns.measure("at")[rows], passes[rows]
+    return run.columns.measure("at")[rows], run.passes[rows]
 
 
 def _count(passes: Floats) -> Tally:

@@ -5,19 +5,19 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
 from evalfolio.analysis.certainty import DEFAULT_MARGIN, Certainty, assess_certainty
 from evalfolio.analysis.comparison import Comparison
+from evalfolio.analysis.families import Corrected, correct, correct_ranking
 from evalfolio.analysis.history import Suite
 from evalfolio.analysis.intervals import Estimate
 from evalfolio.analysis.ranking import Ranking, Standing
 from evalfolio.analysis.resampling import Bootstrap, bootstrap
 from evalfolio.analysis.run import Run, Scale
 from evalfolio.analysis.summary import Total, add_totals
-from evalfolio.analysis.verdict import Corrected, Decision, correct, decide, typical_change
+from evalfolio.analysis.verdict import Decision, decide, typical_change
 from evalfolio.columns import Floats
 
 OVERALL = Scale("overall score", (0, 1), is_rate=True)
@@ -56,12 +56,16 @@ class OverallComparison:
     @cached_property
     def decision(self) -> Decision:
         """Flipping the signs of the weighted differences flips cases within their suites: a stratified test."""
-        unequal = {name: each for name, pair in self.suites.items() if (each := _balanced(pair)) is not None}
+        unequal = {name: each for name, pair in self.suites.items() if (each := pair.effect.balanced) is not None}
         balanced = self._weigh(unequal) if unequal else None
         decision = decide(self._weigh({}), self._reach, self.rule, balanced=balanced, padding=self._padding)
         if decision.low is None or decision.high is None:
             return decision
         return replace(decision, low=max(decision.low, -1), high=min(decision.high, 1))
+
+    @property
+    def p_at_worst(self) -> float:
+        return self.decision.p
 
     @cached_property
     def bootstrap(self) -> Bootstrap | None:
@@ -137,6 +141,7 @@ class Overview:
 
     def __init__(self, rankings: Mapping[str, Ranking], weights: Weights) -> None:
         self.rankings, self.weights = rankings, weights
+        self._comparisons: dict[tuple[str, str], OverallComparison] = {}
         self.cells: dict[str, dict[str, Standing]] = defaultdict(dict)
         """By variant, then suite."""
         for name, ranking in rankings.items():
@@ -163,8 +168,10 @@ class Overview:
         return [replace(each, rank=order.index(merit) + 1) for merit, each in merits]
 
     def compare(self, a: str, b: str) -> OverallComparison:
-        first, second = ({name: cell.run for name, cell in self.cells[variant].items()} for variant in (a, b))
-        return OverallComparison(first, second, self.weights)
+        if (a, b) not in self._comparisons:
+            first, second = ({name: cell.run for name, cell in self.cells[variant].items()} for variant in (a, b))
+            self._comparisons[a, b] = OverallComparison(first, second, self.weights)
+        return self._comparisons[a, b]
 
     @cached_property
     def against_leader(self) -> dict[str, OverallComparison]:
@@ -173,16 +180,8 @@ class Overview:
 
     @cached_property
     def pairs(self) -> dict[tuple[str, str], Corrected]:
-        """Keyed (A, B), both ways round: all pairs of the best ten, and the leader with everyone.
-
-        The scores chose these pairs, so the correction also counts those that were not tested.
-        """
-        names = [each.variant for each in self.standings]
-        decisions = {(names[0], name): each.decision for name, each in self.against_leader.items()}
-        decisions |= {pair: self.compare(*pair).decision for pair in combinations(names[1:MAX_PAIRED], 2)}
-        corrected = correct(list(decisions.values()), untested=math.comb(len(names), 2) - len(decisions))
-        pairs = dict(zip(decisions, corrected, strict=True))
-        return pairs | {(b, a): each.mirrored() for (a, b), each in pairs.items()}
+        """Keyed (A, B), both ways round; corrected as one family."""
+        return correct_ranking([each.variant for each in self.standings], MAX_PAIRED, self.compare)
 
     @property
     def leader_beaten_on(self) -> list[str]:
@@ -274,12 +273,6 @@ def _slope(scale: Scale) -> float:
 
 def _scaled(score: float, scale: Scale) -> float:
     return (score - (scale.worst or 0)) * _slope(scale)
-
-
-def _balanced(comparison: Comparison) -> Floats | None:
-    scores = comparison.a.scores(comparison.metric_a), comparison.b.scores(comparison.metric)
-    balanced = comparison.balanced_differences(*scores)
-    return None if balanced is None else balanced[comparison.effect.in_b]
 
 
 def _weighted_mean(parts: Sequence[tuple[float, Estimate, Scale]]) -> Estimate:

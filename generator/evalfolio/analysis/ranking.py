@@ -4,18 +4,19 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
-from evalfolio.analysis.comparison import Comparison, find_obstacle
+from evalfolio.analysis.comparison import Comparison
+from evalfolio.analysis.families import Corrected, correct_ranking
 from evalfolio.analysis.grid import CaseGrid
 from evalfolio.analysis.history import time_order
 from evalfolio.analysis.intervals import Estimate
+from evalfolio.analysis.likeness import find_obstacle
 from evalfolio.analysis.run import Run, Scale
-from evalfolio.analysis.verdict import Corrected, correct
 
 MAX_PAIRED = 50
+MAX_PAIRED_ON_OTHER_METRICS = 10
 SAME_CASES = 0.9
 """The overlap of scored cases at which two means can be ranked against each other."""
 
@@ -43,9 +44,10 @@ class Health:
 
 
 class Ranking:
-    def __init__(self, runs: Sequence[Run], metric: str | None = None, max_paired: int = MAX_PAIRED) -> None:
-        """Beyond the best `max_paired` runs, the rest are compared with the leader only."""
-        self.runs, self.max_paired = list(runs), max_paired
+    def __init__(self, runs: Sequence[Run], metric: str | None = None) -> None:
+        self.runs = list(runs)
+        self.max_paired = MAX_PAIRED_ON_OTHER_METRICS if metric else MAX_PAIRED
+        """Beyond this many of the best, runs are compared with the leader only."""
         newest_first = sorted(runs, key=time_order, reverse=True)
         votes = Counter(run.primary for run in newest_first if run.primary)
         self._asked = metric
@@ -92,14 +94,11 @@ class Ranking:
     def pairs(self) -> dict[tuple[Run, Run], Corrected]:
         """Keyed (A, B), both ways round; corrected as one family."""
         runs = [standing.run for standing in self.standings if standing.metric]
-        chosen = [*combinations(runs[: self.max_paired], 2), *((runs[0], run) for run in runs[self.max_paired :])]
-        decisions = {}
-        for b, a in chosen:
-            comparison = self.compare(a, b)
-            if not comparison.obstacle:
-                decisions[a, b] = comparison.decision
-        pairs = dict(zip(decisions, correct(list(decisions.values())), strict=True))
-        return pairs | {(b, a): corrected.mirrored() for (a, b), corrected in pairs.items()}
+        return correct_ranking(runs, self.max_paired, self._contest)
+
+    def _contest(self, a: Run, b: Run) -> Comparison | None:
+        comparison = self.compare(a, b)
+        return None if comparison.obstacle else comparison
 
     def compare(self, a: Run, b: Run) -> Comparison:
         return Comparison(a, b, self.metric if self.metric in a.scales and self.metric in b.scales else None)

@@ -1,6 +1,6 @@
 """A run in memory: a header, columns, and text that is read only when asked for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -39,14 +39,17 @@ class Scale:
 
     @property
     def worst(self) -> float | None:
-        return self.range[self.lower_is_better] if self.range else None
+        if self.range is None:
+            return None
+        lowest, highest = self.range
+        return highest if self.lower_is_better else lowest
 
-    def contradicts(self, other: "Scale") -> bool:
-        """Whether both state a range, and differ in it or in which way is better."""
-        return bool(self.range and other.range) and (self.range, self.lower_is_better) != (
-            other.range,
-            other.lower_is_better,
-        )
+    def worst_of(self, scores: Iterable[Floats]) -> float:
+        """What a missing result counts as: the worst of the range, or without one the worst of these scores."""
+        if self.worst is not None:
+            return self.worst
+        worse = np.fmax if self.lower_is_better else np.fmin
+        return float(worse.reduce(np.concatenate([[np.nan], *scores])))
 
     def passes(self, scores: Floats) -> Floats:
         """1 where a score reaches the threshold, 0 where not, NaN where there is no score or no threshold."""
@@ -91,6 +94,7 @@ class Run:
     metric_aliases: dict[str, str] = field(default_factory=dict)
     """A metric's name in `stored_header` and `results()`, to its name everywhere else."""
     rule: Rule = DEFAULT_RULE
+    """The configured one, which a comparison takes unless it is given another."""
     key: str = ""
     """Changes whenever anything shown about this run alone could."""
     path: Path = Path()
@@ -101,7 +105,7 @@ class Run:
     """Reviews of this run that were not applied, because the output has changed since."""
     results: Callable[[], Iterator[Result]] = lambda: iter(())
     """Read the results again with their text, as stored: not redacted, not corrected, replaced ones left out."""
-    _case_means: dict[str, Floats] = field(default_factory=dict, init=False)
+    _case_means: dict[str | None, Floats] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
         return f"<Run {self.id!r}: {self.variant!r} on {self.suite!r}, {len(self.columns.cases)} cases>"
@@ -135,6 +139,18 @@ class Run:
         """Of the primary metric."""
         return None if self.primary is None else self.scales[self.primary]
 
+    def scale_of(self, metric: str | None) -> Scale:
+        """For a metric that the run lacks, a scale that says nothing."""
+        return self.scales[metric] if metric in self.scales else Scale(metric or "score")
+
+    @property
+    def has_repetitions(self) -> bool:
+        return len(self.columns.case) > len(self.columns.cases)
+
+    def lacks_scores(self, metric: str | None) -> bool:
+        """Whether some result is unscored, or was planned and is not there."""
+        return not self.is_complete or bool(np.isnan(self.scores(metric)).any())
+
     @property
     def is_summary_only(self) -> bool:
         return not self.columns.cases and bool(self.header.reported)
@@ -162,6 +178,11 @@ class Run:
         scores = self.columns.scores
         return scores[metric] if metric in scores else np.full(len(self.columns.case), np.nan)
 
+    @property
+    def passes(self) -> Floats:
+        """Per result, in the primary metric: 1 for a pass, 0 for a fail, NaN where that is unknown."""
+        return self.scale_of(self.primary).passes(self.scores(self.primary))
+
     def graded_scores(self, metric: str) -> Floats:
         """Per result, as the grader gave them, before any review."""
         scores = self.scores(metric).copy()
@@ -170,7 +191,7 @@ class Run:
                 scores[each.row] = np.nan if each.original is None else each.original
         return scores
 
-    def case_means(self, metric: str) -> Floats:
+    def case_means(self, metric: str | None) -> Floats:
         if metric not in self._case_means:
             self._case_means[metric] = self.per_case(self.scores(metric))
         return self._case_means[metric]

@@ -117,7 +117,7 @@ class SafetyHistory:
         self.latest = self.profiles[-1]
         self.suite, self.variant = runs[-1].suite, runs[-1].variant
         self.manifest = next((run.header.manifest for run in reversed(runs) if run.header.manifest), None)
-        self.breaks = Series(runs).breaks
+        self.breaks = {run: each.reason for run, each in Series(runs).breaks.items()}
 
     @cached_property
     def comparison(self) -> Comparison | None:

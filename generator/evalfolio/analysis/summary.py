@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from evalfolio.analysis.intervals import Estimate, estimate_mean
 from evalfolio.analysis.run import Run, Scale
-from evalfolio.columns import SKIPPED, STATUSES, Floats, Indices
+from evalfolio.columns import SKIPPED, STATUSES, Floats, Indices, Mask
 
 Outcome = Literal["unscored", "pass", "fail", "flaky", "scored", "not run"]
 """Of a case. Flaky: some repetitions pass and some fail. Scored: the metric has no pass threshold."""
@@ -138,12 +138,13 @@ class MetricSummary:
     @cached_property
     def outcomes(self) -> NDArray[np.uint8]:
         """Per case, an index into `OUTCOMES`."""
-        rates = self.case_pass_rates
-        attempted = self.run.case_totals((self.run.columns.status != SKIPPED).astype(np.float64)) > 0
-        scored = ~np.isnan(self.run.case_means(self.scale.name))
-        kinds: list[Outcome] = ["pass", "fail", "flaky", "scored", "not run"]
-        conditions = [rates == 1, rates == 0, rates > 0, scored, ~attempted]
-        return np.select(conditions, [OUTCOMES.index(kind) for kind in kinds]).astype(np.uint8)
+        attempts = self.run.case_totals((self.run.columns.status != SKIPPED).astype(np.float64))
+        return _outcomes(self.run.case_means(self.scale.name), self.case_pass_rates, attempts == 0)
+
+    @property
+    def result_outcomes(self) -> NDArray[np.uint8]:
+        """The same per result."""
+        return _outcomes(self.scores, self.scale.passes(self.scores), self.run.columns.status == SKIPPED)
 
     @cached_property
     def spread(self) -> Spread | None:
@@ -204,6 +205,18 @@ class MetricSummary:
         return self.scale.range == (0, 1) and is_binary(self.scores)
 
 
+def _outcomes(scores: Floats, pass_rates: Floats, is_skipped: Mask) -> NDArray[np.uint8]:
+    first_that_holds: dict[Outcome, Mask] = {
+        "pass": pass_rates == 1,
+        "fail": pass_rates == 0,
+        "flaky": pass_rates > 0,
+        "scored": ~np.isnan(scores),
+        "not run": is_skipped,
+    }
+    codes = [OUTCOMES.index(outcome) for outcome in first_that_holds]
+    return np.select(list(first_that_holds.values()), codes, OUTCOMES.index("unscored")).astype(np.uint8)
+
+
 def is_binary(scores: Floats) -> bool:
     return bool(((scores == 0) | (scores == 1) | np.isnan(scores)).all())
 
@@ -215,6 +228,10 @@ class Summary:
         self.primary = None if run.primary is None else self.metrics[run.primary]
         self.cases = len(run.columns.cases)
         self.results = len(run.columns.case)
+
+    def of(self, metric: str | None) -> MetricSummary:
+        """For a metric that the run lacks, a summary in which nothing is scored."""
+        return self.metrics[metric] if metric in self.metrics else MetricSummary(self.run, self.run.scale_of(metric))
 
     @cached_property
     def statuses(self) -> dict[str, int]:

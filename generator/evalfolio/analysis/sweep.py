@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, median
@@ -12,46 +12,20 @@ import numpy as np
 
 from evalfolio.analysis.comparison import Comparison
 from evalfolio.analysis.designs import Spend, SweepDesign
-from evalfolio.analysis.evidence import Evidence, correct_for_pick, is_no_worse
+from evalfolio.analysis.evidence import Evidence, is_no_worse
+from evalfolio.analysis.families import correct_for_pick
 from evalfolio.analysis.grid import CaseGrid
 from evalfolio.analysis.intervals import Estimate, estimate_mean
 from evalfolio.analysis.pairing import positions_in
 from evalfolio.analysis.ranking import pareto_front
-from evalfolio.analysis.run import Run, Scale
+from evalfolio.analysis.run import Run
+from evalfolio.analysis.spending import COST, LATENCY, LLM_CALLS, TOKENS, Measure, choose_cost_measure
 from evalfolio.columns import Floats, Indices
 
 Confirmation = Literal["confirmed", "contradicted", "undecided"]
 Shortfall = Literal["too few results", "no pass rate", "below the floor", "unknown spend"]
 
 _SLACK = 1e-9
-
-
-@dataclass(frozen=True)
-class Measure:
-    """Something that each result spends."""
-
-    scale: Scale
-    values: Callable[[Run], Floats]
-
-
-def _measure(name: str, unit: str, values: Callable[[Run], Floats]) -> Measure:
-    return Measure(Scale(name, lower_is_better=True, unit=unit), values)
-
-
-_TOKENS = _measure("tokens", "count", lambda run: run.tokens)
-_LATENCY = _measure("latency", "seconds", lambda run: run.columns.measure("latency_s"))
-_MEASURES: dict[Spend, list[Measure]] = {
-    "cost": [
-        _measure("cost", "usd", lambda run: run.columns.measure("cost_usd")),
-        _measure("estimated cost", "usd", lambda run: run.costs),
-        _TOKENS,
-        _LATENCY,
-    ],
-    "tokens": [_TOKENS],
-    "latency": [_LATENCY],
-    "llm_calls": [_measure("LLM calls", "count", lambda run: run.columns.measure("llm_calls"))],
-}
-"""The first that any of the runs has is used for all of them."""
 
 
 @dataclass(frozen=True)
@@ -128,7 +102,7 @@ class Sweep:
         planned = max(run.header.planned or 0 for run in runs) // self._repetitions
         self._unseen = max(0, planned - len(held_out.union(self.grid.cases)))
         """Cases of the choice that no run got to."""
-        self._comparisons: dict[tuple[Run, Run], tuple[Comparison, Indices]] = {}
+        self._comparisons: dict[tuple[Run, Run], Comparison] = {}
 
     @cached_property
     def baseline(self) -> Run | None:
@@ -151,9 +125,11 @@ class Sweep:
         return [_average(factor, level, each) for factor in levels for level, each in levels[factor].items()]
 
     def _choose_measure(self, spend: Spend) -> Measure:
-        choices = _MEASURES[spend]
-        known = (each for each in choices if any(not np.isnan(each.values(run)).all() for run in self.runs))
-        return next(known, choices[0])
+        if spend != "cost":
+            return {"tokens": TOKENS, "latency": LATENCY, "llm_calls": LLM_CALLS}[spend]
+        if measure := choose_cost_measure(self.runs, needed=1):
+            return measure
+        return LATENCY if any(map(LATENCY.is_known, self.runs)) else COST
 
     def _group_cases(self) -> Iterator[tuple[str, Indices, Indices]]:
         """Each workload's name, the cases that choose, and the held-out cases that check."""
@@ -221,16 +197,13 @@ class Sweep:
         self, role: Literal["runner-up", "baseline"], rival: Run, pick: Run, cases: Indices, family: int
     ) -> Rival:
         if (rival, pick) not in self._comparisons:
-            comparison = Comparison(rival, pick, self.design.metric)
-            pair_of = np.full(len(self.grid.cases), -1)
-            pair_of[self.grid.columns_of(pick)[comparison.pairing.in_b]] = np.arange(len(comparison.pairing.in_b))
-            self._comparisons[rival, pick] = comparison, pair_of
-        comparison, pair_of = self._comparisons[rival, pick]
-        pairs = pair_of[cases][pair_of[cases] >= 0]
-        effect = comparison.effect.within(pairs)
-        corrected = correct_for_pick(effect, family)
+            self._comparisons[rival, pick] = Comparison(rival, pick, self.design.metric)
+        comparison, own = self._comparisons[rival, pick], self._places[rival][cases]
+        own = own[own >= 0]
+        effect = comparison.effect.among_a(own)
+        corrected = correct_for_pick(effect.decision, family)
         no_worse = corrected.verdict == "better" or is_no_worse(effect, family)
-        return Rival(role, Evidence(effect, corrected, pairs), no_worse)
+        return Rival(role, Evidence(comparison, effect, corrected, own), no_worse)
 
     def _confirm(self, rivals: list[Rival], holdout: Configuration | None) -> Confirmation:
         at_best = holdout.pass_rate.high if holdout else None

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from statistics import NormalDist
+from typing import Literal
 
 import numpy as np
 
 from evalfolio.analysis.comparison import Comparison
+from evalfolio.analysis.families import Corrected, correct
 from evalfolio.analysis.grid import CaseGrid
 from evalfolio.analysis.intervals import ALPHA
-from evalfolio.analysis.pairing import differ, pair_cases
+from evalfolio.analysis.likeness import what_changed
+from evalfolio.analysis.pairing import CaseVersions, pair_cases
 from evalfolio.analysis.run import Run, Scale
-from evalfolio.analysis.verdict import MIN_CASES, Corrected, correct
+from evalfolio.analysis.verdict import MIN_CASES
 from evalfolio.columns import Floats
 
 WINDOW = 10
@@ -55,6 +58,12 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Break:
+    changed: Literal["metric", "grader", "scale"]
+    reason: str
+
+
+@dataclass(frozen=True)
 class CaseChange:
     added: int
     removed: int
@@ -69,22 +78,23 @@ class Series:
         self._metric = metric
 
     def scale(self, run: Run) -> Scale:
-        return run.scales[self._metric or run.primary or ""]
+        return run.scale_of(self._metric or run.primary)
 
     @cached_property
-    def breaks(self) -> dict[Run, str]:
+    def breaks(self) -> dict[Run, Break]:
         """The runs from which scores mean something else than before, and why."""
         breaks = {}
-        grader = self.scale(self.runs[0]).grader if self.runs else None
+        grader = None
         for before, after in pairwise(self.runs):
-            old, new = self.scale(before), self.scale(after)
+            # A run that does not name its grader must not hide a change between its neighbours.
+            grader = self.scale(before).grader or grader
+            old, new = replace(self.scale(before), grader=grader), self.scale(after)
             if old.name != new.name:
-                breaks[after] = f"metric changed from {old.name} to {new.name}"
-            elif grader and new.grader and grader != new.grader:
-                breaks[after] = f"grader of {new.name} changed"
-            elif old.contradicts(new):
-                breaks[after] = f"scale of {new.name} changed"
-            grader = new.grader or (None if after in breaks else grader)
+                breaks[after] = Break("metric", f"metric changed from {old.name} to {new.name}")
+            elif change := what_changed(old, new):
+                breaks[after] = Break(change, f"{change} of {new.name} changed")
+            if after in breaks:
+                grader = None
         return breaks
 
     @cached_property
@@ -244,16 +254,14 @@ def _score_matrix(runs: list[Run], metric: str) -> tuple[list[str], Floats]:
     grid = CaseGrid(runs)
     cases = list(grid.cases)
     column = np.arange(len(cases))
-    known = np.zeros((2, len(cases)), np.uint64)
+    versions = CaseVersions(grid)
     placed = []
     for run in runs:
-        at = grid.columns_of(run)
-        hashes = np.array([run.columns.input_hash, run.columns.expected_hash])
-        edited = at[differ(known[:, at], hashes).any(axis=0)]
+        edited = versions.edited_in(run)
+        versions.note(run)
         column[edited] = np.arange(len(cases), len(cases) + len(edited))
         cases += [grid.cases[case] for case in edited.tolist()]
-        known[:, at] = np.where(hashes != 0, hashes, known[:, at])
-        placed.append(column[at])
+        placed.append(column[grid.columns_of(run)])
     # A case seen in one run only is never paired; dropping those keeps ever-changing case sets from filling memory.
     kept = np.bincount(np.concatenate(placed), minlength=len(cases)) > 1
     new_column = np.cumsum(kept) - 1

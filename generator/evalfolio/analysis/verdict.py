@@ -1,7 +1,6 @@
 """The verdict rule: a paired sign-flip test, and the interval that always agrees with it."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -129,45 +128,6 @@ def sign_test(wins: int, losses: int) -> float:
     log_largest = math.lgamma(total + 1) - math.lgamma(fewer + 1) - math.lgamma(total - fewer + 1) - total * math.log(2)
     below = np.arange(fewer, max(0, fewer - 20 * math.isqrt(total)), -1)
     return min(1.0, 2 * math.exp(log_largest) * (1 + float(np.cumprod(below / (total + 1 - below)).sum())))
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """P-values adjusted so that the chance of any false alarm in the family is limited."""
-    adjusted = [1.0] * len(p_values)
-    floor = 0.0
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        floor = adjusted[index] = min(1.0, max(floor, (len(p_values) - rank) * p_values[index]))
-    return adjusted
-
-
-@dataclass(frozen=True, slots=True)
-class Corrected:
-    """A decision as one of a family of comparisons."""
-
-    decision: Decision
-    p: float | None
-    """Adjusted. None where there were too few cases to count."""
-    family: int
-
-    @property
-    def verdict(self) -> Verdict:
-        """What flags, ranks and recommendations may rely on."""
-        return "no evidence" if self.unconfirmed else self.decision.verdict
-
-    @property
-    def unconfirmed(self) -> bool:
-        return self.decision.is_clear and self.family > 1 and self.p is not None and self.p > ALPHA
-
-    def mirrored(self) -> "Corrected":
-        return Corrected(self.decision.mirrored(), self.p, self.family)
-
-
-def correct(decisions: Sequence[Decision], untested: int = 0) -> list[Corrected]:
-    """`untested` counts further members of the family, where the scores chose which ones to test."""
-    counted = [index for index, decision in enumerate(decisions) if decision.verdict != "not enough cases"]
-    family = [decisions[index].p for index in counted] + [1.0] * untested
-    adjusted = dict(zip(counted, holm(family), strict=False))
-    return [Corrected(decision, adjusted.get(index), len(family)) for index, decision in enumerate(decisions)]
 
 
 def padded_interval(differences: Floats, size: float) -> tuple[float, float]:

@@ -93,7 +93,7 @@ class CaseFigures:
             "score": run.per_case(scores),
             "results": np.diff(run.first_rows).astype(np.float64),
             "scored": run.case_counts(scores).astype(np.float64),
-            "passed": self._sums(run.scale.passes(scores) if run.scale else scores),
+            "passed": self._sums(run.passes),
             "latency_s": run.per_case(measure("latency_s")),
             "input_tokens": self._sums(measure("input_tokens")),
             "output_tokens": self._sums(measure("output_tokens")),

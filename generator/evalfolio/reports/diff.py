@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from evalfolio.analysis.certainty import Certainty
-from evalfolio.analysis.comparison import Comparison, Effect
+from evalfolio.analysis.comparison import Comparison
+from evalfolio.analysis.effect import Effect
 from evalfolio.analysis.run import Run
 from evalfolio.analysis.verdict import MIN_CASES, Decision
 from evalfolio.reports import numbers, paths, phrases
@@ -40,7 +41,7 @@ def verdict_sentence(
     if comparison.obstacle:
         return Answer("No verdict", f": {comparison.obstacle}.", "warn")
     decision = decision or comparison.decision
-    scale = comparison.b.scales[comparison.metric or ""]
+    scale = comparison.scale
     a, b = names or (comparison.a.variant, comparison.b.variant)
     if a == b or max(len(a), len(b)) > 48:
         a, b = "A", "B"
@@ -52,7 +53,7 @@ def verdict_sentence(
     if decision.n == 0:
         return Answer("Not enough cases", f" to compare {b} with {a}: no unedited case has a score in both.")
     if decision.verdict == "not enough cases":
-        needed = comparison.b.rule.minimum
+        needed = comparison.rule.minimum
         return Answer("Not enough cases", f" to compare {b} with {a}: {change}, {tally}; a verdict needs {needed}.")
     if decision.is_clear:
         return Answer(
@@ -64,7 +65,7 @@ def verdict_sentence(
         evidence = f"same score on all {decision.n:,} cases" + (
             "" if decision.low is None else f" (95% interval {interval})"
         )
-    elif differing < MIN_CASES and comparison.b.rule.name != "bootstrap":
+    elif differing < MIN_CASES and comparison.rule.name != "bootstrap":
         differ = "1 case differs" if differing == 1 else f"{differing} cases differ"
         evidence = f"{change}, {tally}. Only {differ}; a verdict needs {MIN_CASES}"
     else:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from evalfolio.analysis.comparison import CohortChange, Comparison, Effect
+from evalfolio.analysis.comparison import CohortChange, Comparison
+from evalfolio.analysis.effect import Effect
 from evalfolio.analysis.resampling import Bootstrap
 from evalfolio.reports import phrases
 from evalfolio.reports.numbers import rounded, rounded_p
@@ -36,7 +37,7 @@ def diff_data(comparison: Comparison, max_ids: int | None = None) -> dict[str, A
         "suite": b.suite,
         "variant_a": a.variant,
         "variant_b": b.variant,
-        "rule": b.rule.name,
+        "rule": comparison.rule.name,
         "not_comparable": comparison.obstacle,
         "margin": rounded(certainty.margin),
         "equivalent": certainty.equivalent,

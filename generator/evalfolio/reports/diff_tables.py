@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from evalfolio.analysis.comparison import CohortChange, Comparison, Effect
+from evalfolio.analysis.comparison import CohortChange, Comparison
+from evalfolio.analysis.effect import Effect
+from evalfolio.analysis.families import Corrected
 from evalfolio.analysis.run import Run
-from evalfolio.analysis.verdict import Corrected, Decision
+from evalfolio.analysis.verdict import Decision
 from evalfolio.columns import Indices
 from evalfolio.jsonio import as_text
 from evalfolio.reports import numbers, paths, phrases
@@ -164,7 +166,7 @@ def _tests_table(comparison: Comparison) -> Table:
     if resampled is None:
         return Table("tests", "", [], [])
     method = "approximated from moments" if resampled.approximate else "2,000 resamples"
-    by_bootstrap = comparison.b.rule.name == "bootstrap"
+    by_bootstrap = comparison.rule.name == "bootstrap"
     rows = [
         [
             Cell("Bootstrap test" if by_bootstrap else "Sign-flip test", "(decides)"),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from evalfolio.analysis.comparison import Effect
+from evalfolio.analysis.effect import Effect
 from evalfolio.analysis.evidence import Evidence
 from evalfolio.reports import numbers, paths, phrases
 from evalfolio.reports.diff_data import effect_data

@@ -5,12 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from evalfolio.analysis.grid import CaseGrid
 from evalfolio.analysis.run import Run
-from evalfolio.analysis.summary import spread_of
-from evalfolio.columns import SKIPPED
+from evalfolio.analysis.summary import OUTCOMES, spread_of
 from evalfolio.jsonio import dump_json
 from evalfolio.library import Library
 from evalfolio.library.cleaning import clean_results, with_hashes
@@ -75,7 +72,7 @@ class Export:
         }
         unwanted = trimmed | ADDED_KEYS
         start = dump_json({"run": run.id, "suite": run.suite, "variant": run.variant})[:-1]
-        outcomes = _outcomes(run)
+        outcomes = run.summary.of(run.primary).result_outcomes.tolist()
         graded: dict[int, dict[str, float | None]] = defaultdict(dict)
         for each in run.reviewed:
             if each.is_changed:
@@ -91,7 +88,9 @@ class Export:
                 if is_altered or not trimmed.isdisjoint(result):
                     line = with_hashes(line, run.columns, row, text=self.text)
                 before_review = b'"as_graded":%b,' % dump_json(graded[row]) if row in graded else b""
-                lines.append(b'%b,"outcome":"%b",%b%b' % (start, outcomes[row], before_review, line[1:]))
+                lines.append(
+                    b'%b,"outcome":"%b",%b%b' % (start, OUTCOMES[outcomes[row]].encode(), before_review, line[1:])
+                )
             yield b",\n".join(lines)
 
 
@@ -143,12 +142,3 @@ def _cases_data(runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
         for index, case in enumerate(grid.cases):
             pass_rate = {name: rounded(each.item(index)) for name, each in rates.items()}
             yield {"suite": suite, "case": case, "tags": list(tags.get(index, ())), "pass_rate": pass_rate}
-
-
-def _outcomes(run: Run) -> list[bytes]:
-    """Per result, on the primary metric."""
-    scores = run.scores(run.primary)
-    passes = run.scale.passes(scores) if run.scale else scores
-    conditions = [passes == 1, passes == 0, ~np.isnan(scores), run.columns.status == SKIPPED]
-    outcomes: list[bytes] = np.select(conditions, [b"pass", b"fail", b"scored", b"not run"], b"unscored").tolist()
-    return outcomes

@@ -5,8 +5,8 @@ from dataclasses import replace
 from math import isnan
 from typing import Any
 
-from evalfolio.analysis.comparison import Comparison
-from evalfolio.analysis.gate import VERDICTS, Gate, GateVerdict, gravest, one_sided_p
+from evalfolio.analysis.comparison import CohortChange, Comparison
+from evalfolio.analysis.gate import VERDICTS, CohortDrop, Gate, GateVerdict, gravest, one_sided_p
 from evalfolio.analysis.run import Run
 from evalfolio.columns import CATEGORY_PREFIX, Indices
 from evalfolio.jsonio import as_text
@@ -125,8 +125,8 @@ def gate_data(gate: Gate, max_ids: int | None = None) -> dict[str, Any]:
         "must_pass_failures": ids(run, gate.must_pass_failures),
         "missing": {cause: ids(baseline or run, cases) for cause, cases in gate.missing.items()},
         "cohorts": [
-            {"tag": drop.change.tag, "difference": rounded(drop.change.effect.decision.difference)}
-            | {"paired": drop.change.effect.decision.n, "adjusted_p_worse": rounded_p(drop.p)}
+            {"tag": drop.tag, "difference": rounded(drop.effect.decision.difference)}
+            | {"paired": drop.effect.decision.n, "adjusted_p_worse": rounded_p(drop.p)}
             for drop in gate.cohort_drops
         ],
     }
@@ -211,14 +211,14 @@ def _detail_tables(gates: Sequence[Gate], redactor: Redactor | None) -> list[Tab
 def _cohorts_table(gate: Gate) -> Table:
     """Those that fail the gate, and every adversarial category that moved."""
     comparison, rows = gate.paired, []
-    failing = {drop.change.tag: drop for drop in gate.cohort_drops}
-    shown = [drop.change for drop in gate.cohort_drops]
+    failing = {drop.tag: drop for drop in gate.cohort_drops}
+    shown: list[CohortDrop | CohortChange] = [*gate.cohort_drops]
     if comparison and gate.run.columns.categories:
         categories = (each for each in comparison.cohorts if each.tag.startswith(CATEGORY_PREFIX))
         shown += [each for each in categories if each.tag not in failing and each.effect.gains.any()]
     for change in shown[:MAX_ROWS]:
         effect, scale = change.effect, change.effect.scale
-        link = paths.diff_link(effect.comparison.a, gate.run, cohort=change.tag)
+        link = paths.diff_link(effect.a, gate.run, cohort=change.tag)
         drop = failing.get(change.tag)
         rows.append(
             [

@@ -70,8 +70,7 @@ def _against_baseline(gate: Gate, comparison: Comparison, finding: Finding) -> s
             return f"the score is worse: {change} ({p})."
         case "cohorts":
             drops = (
-                f"{shorten(cohort_name(each.change.tag), 44)} "
-                f"({numbers.change(each.change.effect.decision.difference, scale)})"
+                f"{shorten(cohort_name(each.tag), 44)} ({numbers.change(each.effect.decision.difference, scale)})"
                 for each in gate.cohort_drops
             )
             return f"worse than the baseline {baseline} in {phrases.name_list(drops, 5)}."

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from evalfolio.analysis.families import Corrected
 from evalfolio.analysis.intervals import Estimate
 from evalfolio.analysis.run import Run, Scale
 from evalfolio.analysis.summary import MetricSummary, Outcome, Total
-from evalfolio.analysis.verdict import Corrected, Decision, Verdict
+from evalfolio.analysis.verdict import Decision, Verdict
 from evalfolio.config import Config
 from evalfolio.reports import numbers, paths
 from evalfolio.reports.document import Cell, Tone, Whisker

@@ -232,7 +232,7 @@ def _categories_table(history: SafetyHistory) -> Table:
 
 def _change_cell(history: SafetyHistory, name: str) -> Cell:
     change = history.changes[name]
-    pair, decision = change.effect.comparison, change.corrected.decision
+    pair, decision = change.effect, change.corrected.decision
     link = paths.diff_link(pair.a, pair.b, cohort=change.tag)
     if change.status == "added":
         return Cell("new category", tone="muted", link=link)

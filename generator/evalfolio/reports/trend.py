@@ -103,7 +103,9 @@ def _notices(suite: Suite, series: Mapping[str, Series], kept: set[Run]) -> Iter
     breaks = [(run, why) for each in series.values() for run, why in each.breaks.items() if run in kept]
     for run, why in sorted(breaks, key=lambda each: time_order(each[0]))[-5:]:
         yield Notice(
-            f"Break at {phrases.run_label(run)}: {why}. Nothing is compared across it.", "warn", paths.report_page(run)
+            f"Break at {phrases.run_label(run)}: {why.reason}. Nothing is compared across it.",
+            "warn",
+            paths.report_page(run),
         )
     if broken := sum(run.summary.looks_broken for run in kept):
         yield Notice(
@@ -130,7 +132,7 @@ def _point_data(series: Series, run: Run) -> dict[str, Any]:
         "cost_usd": rounded(summary.cost.value, "usd"),
         "median_latency_s": rounded(summary.latency.median, "seconds") if summary.latency else None,
         "against_previous": series.against_previous[run].verdict if run in series.against_previous else None,
-        "break": series.breaks.get(run),
+        "break": series.breaks[run].reason if run in series.breaks else None,
         "case_changes": change and vars(change),
         "probable_harness_failure": summary.looks_broken,
         "summary_only": run.is_summary_only,
@@ -196,7 +198,7 @@ def _points_table(series: Mapping[str, Series], kept: set[Run], config: Config) 
     for run in sorted(kept, key=time_order, reverse=True):
         each = series[run.variant]
         metric = run.summary.metrics[each.scale(run).name]
-        marks = [f"break: {each.breaks[run]}"] if run in each.breaks else []
+        marks = [f"break: {each.breaks[run].reason}"] if run in each.breaks else []
         marks += [case_change_phrase(each.case_changes[run])] if run in each.case_changes else []
         status = status_cell(run)
         marks += [status.text] if status.text != "complete" else []

@@ -133,7 +133,6 @@ def outcome_cell(metric: MetricSummary | None, case: int) -> Cell:
 
 def _metric_index(metric: MetricSummary, one_each: bool) -> dict[str, Any]:
     scale = metric.scale
-    passes = np.nan_to_num(scale.passes(metric.scores), nan=2)
     return {
         "name": scale.name,
         "isRate": scale.is_rate,
@@ -142,7 +141,7 @@ def _metric_index(metric: MetricSummary, one_each: bool) -> dict[str, Any]:
         "lowerIsBetter": scale.lower_is_better,
         "scores": metric.scores,
         "means": None if one_each else metric.run.case_means(scale.name),
-        "passes": None if one_each else _digits(passes.astype(np.uint8)),
+        "resultOutcomes": None if one_each else _digits(metric.result_outcomes),
         "outcomes": _digits(metric.outcomes),
     }
 

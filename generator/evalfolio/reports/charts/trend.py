@@ -127,7 +127,7 @@ class _Chart:
     def _marks(self, series: Mapping[str, Series], with_steps: bool) -> Iterator[tuple[int, str, str]]:
         marks = {run: ("case set changed", "dot") for each in self.series.values() for run in each.case_changes}
         for each in series.values():
-            marks |= {run: (f"break: {why.partition(' ')[0]} changed", "dash") for run, why in each.breaks.items()}
+            marks |= {run: (f"break: {why.changed} changed", "dash") for run, why in each.breaks.items()}
             for step in each.steps if with_steps else ():
                 marks[step.after] = f"step {numbers.change(step.shift, step.scale)}", "solid"
         yield from ((self.place[run], *marks[run]) for run in sorted(marks, key=self.place.__getitem__))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import chain, count
 from pathlib import Path
 
+from evalfolio.analysis.pairing import pair_cases
 from evalfolio.analysis.run import Run
 from evalfolio.errors import ConfigError, SelectionError
 from evalfolio.library.sources import Progress, no_progress
@@ -76,6 +77,7 @@ def _list_tasks(a: Run, b: Run, judge: Scorer) -> Iterator[Task]:
         for bulky in ("events", "attachments", "metadata", "prompt"):
             result.pop(bulky, None)  # type: ignore[misc]
         opponents[key_of(result)] = result, gap
+    edited = {b.columns.cases[case] for case in pair_cases(a, b).edited.tolist()}
     for second in b.results():
         if key_of(second) not in opponents:
             continue
@@ -85,7 +87,8 @@ def _list_tasks(a: Run, b: Run, judge: Scorer) -> Iterator[Task]:
         subject = ungraded(second)
         subject |= {"status": "ok", "output": [first.get("output"), second.get("output")], "events": []}
         failures = describe_failure(first), describe_failure(second)
-        if gap := gap or describe_gap(second) or _describe_edit(first, second):
+        edit = "The case's input or expected answer differs between the two runs." if second["case"] in edited else None
+        if gap := gap or describe_gap(second) or edit:
             leave_unscored(subject, [judge], gap)
         elif any(failures):
             subject["scores"] = {judge.name: TIE if all(failures) else float(bool(failures[0]))}
@@ -96,14 +99,6 @@ def _list_tasks(a: Run, b: Run, judge: Scorer) -> Iterator[Task]:
             )
             subject["reasons"] = {judge.name: " ".join(said)}
         yield subject, [] if "scores" in subject else [judge]
-
-
-def _describe_edit(first: Result, second: Result) -> str | None:
-    for key in ("input", "expected"):
-        values = first.get(key), second.get(key)
-        if None not in values and values[0] != values[1]:
-            return f"The case's {key} differs between the two runs."
-    return None
 
 
 def _mirror(graded: Result, name: str) -> Result:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from evalfolio.analysis.comparison import Comparison, Effect
+from evalfolio.analysis.comparison import Comparison
+from evalfolio.analysis.effect import Effect
 from evalfolio.analysis.run import Run
 from evalfolio.analysis.sweep import median_of
-from evalfolio.columns import Floats
 from evalfolio.reports import numbers, phrases
 from evalfolio.runner.suites import Grow
 from evalfolio.text import count
@@ -20,7 +20,7 @@ def pass_rates(run: Run) -> dict[str, float]:
 
 
 def compare_passes(before: Run, after: Run) -> Effect:
-    return Effect(Comparison(before, after), numbers.RATE, passes_of(before), passes_of(after))
+    return Comparison(before, after).measure(numbers.RATE, before.passes, after.passes)
 
 
 def median_cost(run: Run) -> float | None:
@@ -58,8 +58,3 @@ def _break_tie(current: Run, candidate: Run, grow: Grow) -> tuple[bool, str]:
             figures = f"{name} {show(after)} against {show(before)}"
             return not is_dearer, f"Tied at the gate, and {'dearer' if is_dearer else 'no dearer'}: {figures}."
     return True, "Tied at the gate, with no cost known to decide by."
-
-
-def passes_of(run: Run) -> Floats:
-    scores = run.scores(run.primary)
-    return run.scale.passes(scores) if run.scale else scores

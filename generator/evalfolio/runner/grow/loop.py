@@ -16,7 +16,7 @@ from evalfolio.models import FinalScore, Lineage, Version
 from evalfolio.reports import phrases
 from evalfolio.runner.engine import Progress
 from evalfolio.runner.expanding import choose_variant
-from evalfolio.runner.grow.gating import compare_passes, judge, median_calls, median_cost, pass_rates, passes_of
+from evalfolio.runner.grow.gating import compare_passes, judge, median_calls, median_cost, pass_rates
 from evalfolio.runner.grow.optimiser import Optimiser
 from evalfolio.runner.grow.proposals import Invalid, Proposal, apply_proposal, diff_bundles
 from evalfolio.runner.grow.starting import open_lineage
@@ -200,7 +200,7 @@ def _describe_failures(train: Run, window: list[str]) -> list[dict[str, Any]]:
     failures = {}
     failed = {
         (train.columns.cases[case], repetition)
-        for case, repetition, passed in zip(train.columns.case, train.columns.repetition, passes_of(train), strict=True)
+        for case, repetition, passed in zip(train.columns.case, train.columns.repetition, train.passes, strict=True)
         if passed == 0
     }
     for result in train.results():

@@ -15,8 +15,6 @@ from evalfolio.site.comparing import write_comparison
 from evalfolio.site.plan import Job, Site
 from evalfolio.site.writer import Writer
 
-_PAIRED_ON_OTHER_METRICS = 10
-
 
 def jobs(site: Site) -> Iterator[Job]:
     for name, suite in site.library.suites.items():
@@ -49,7 +47,7 @@ def _write_suite(suite: Suite, ranking: Ranking, pages: dict[str, str], writer: 
 
 
 def _write_other_metric(primary: Ranking, metric: str, pages: dict[str, str], writer: Writer) -> None:
-    _write_ranking(writer, Ranking(primary.runs, metric, _PAIRED_ON_OTHER_METRICS), pages)
+    _write_ranking(writer, Ranking(primary.runs, metric), pages)
 
 
 def _write_ranking(writer: Writer, ranking: Ranking, pages: dict[str, str]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from evalfolio.analysis.ranking import MAX_PAIRED, Ranking
+from evalfolio.analysis.ranking import Ranking
 from evalfolio.library import Experiment, Library
 from evalfolio.reports import paths
 from evalfolio.reports.document import Answer
@@ -19,10 +19,6 @@ from evalfolio.site.comparing import write_comparison
 from evalfolio.site.plan import Job, NavItem, Site
 from evalfolio.site.writer import Writer
 
-_NEWEST_IN_FULL = 10
-_PAIRED_IN_OLDER = 4
-"""A nightly job leaves hundreds of experiments. In the older ones, most variants are paired with the leader alone."""
-
 
 def navigation(library: Library) -> Iterator[NavItem]:
     if library.lineages or decisions_in(library):
@@ -32,19 +28,18 @@ def navigation(library: Library) -> Iterator[NavItem]:
 def jobs(site: Site) -> Iterator[Job]:
     library = site.library
     shown = [each for each in library.experiments if each.is_reported]
-    for age, experiment in enumerate(reversed(shown)):
-        paired = MAX_PAIRED if age < _NEWEST_IN_FULL else _PAIRED_IN_OLDER
+    for experiment in shown:
         for suite, part in split_by_suite(experiment).items():
             page = paths.experiment_page(experiment.id, suite)
-            key = [site.key_of(part.runs), min(paired, len(part.runs)), part.header.model_dump()]
-            yield Job(page, key, partial(_write_experiment, page, part, paired))
+            key = [site.key_of(part.runs), part.header.model_dump()]
+            yield Job(page, key, partial(_write_experiment, page, part))
     if any(navigation(library)):
         runs = [run for each in decisions_in(library) for run in each.runs]
         yield Job(INDEX_PAGE, [site.key_of(runs), [each.model_dump() for each in library.lineages]], _write_index)
 
 
-def _write_experiment(page: str, experiment: Experiment, paired: int, writer: Writer) -> Answer:
-    ranking = Ranking(experiment.runs, max_paired=paired)
+def _write_experiment(page: str, experiment: Experiment, writer: Writer) -> Answer:
+    ranking = Ranking(experiment.runs)
     tab = None if experiment.header.kind == "plain" else INDEX_LABEL
     document = experiment_document(experiment, ranking)
     write_comparison(writer, page, ranking, document, tab=tab)
