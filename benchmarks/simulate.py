@@ -16,16 +16,18 @@ from functools import cache, partial
 
 import numpy as np
 
-from evalfolio.analysis.agreement import cohen_kappa
-from evalfolio.analysis.comparison import Comparison
-from evalfolio.analysis.gate import Gate
-from evalfolio.analysis.overview import OverallComparison
-from evalfolio.analysis.run import Run, Scale
-from evalfolio.analysis.trend import find_shifts
-from evalfolio.analysis.verdict import Rule, decide
-from evalfolio.columns import Columns, Floats, build_columns
-from evalfolio.models import Header, Result
-from evalfolio.redaction import Redactor
+from evalfolio.privacy.redaction import Redactor
+from evalfolio.reports.gate.analysis import Gate
+from evalfolio.reports.overview.analysis import OverallComparison
+from evalfolio.run_format.models import Header, Result
+from evalfolio.runs.columns import Columns, build_columns
+from evalfolio.runs.comparison import Comparison
+from evalfolio.runs.run import Run
+from evalfolio.runs.scale import Scale
+from evalfolio.stats.arrays import Floats
+from evalfolio.stats.kappa import cohen_kappa
+from evalfolio.stats.steps import find_shifts
+from evalfolio.stats.verdict import Rule, decide
 
 Random = np.random.Generator
 Trial = Callable[[Random], Sequence[bool]]

@@ -11,7 +11,7 @@ import yaml
 
 from evalfolio.cli import main
 from evalfolio.config import Config, SuiteConfig, read_config
-from evalfolio.runner.suites import Settings, Variant
+from evalfolio.runner.suite.suites import Settings, Variant
 from support.command_reference import REFERENCE, generate_reference
 from support.commands import data_of, evalfolio
 from support.model_server import ModelServer

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 import evalfolio
-from evalfolio.analysis.trend import Series
+from evalfolio.reports.trend.analysis import Series
 from support.commands import data_of
 from support.commands import evalfolio as command
 

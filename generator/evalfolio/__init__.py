@@ -21,28 +21,28 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from evalfolio.analysis.comparison import Comparison
-    from evalfolio.analysis.run import Run
     from evalfolio.api import build, compare, load
-    from evalfolio.library.catalogue import Library
-    from evalfolio.runner.options import Outcome
+    from evalfolio.runner.execution.options import Outcome
+    from evalfolio.runner.execution.running import run
     from evalfolio.runner.recording import record
     from evalfolio.runner.reply import Reply
-    from evalfolio.runner.running import run
+    from evalfolio.runs.comparison import Comparison
+    from evalfolio.runs.library import Library
+    from evalfolio.runs.run import Run
 else:
     # Importing numpy and pydantic up front would make `evalfolio --help` several times slower. Type checkers must not
     # see this function, or they would accept any misspelt name.
     _HOMES = {
         "build": "evalfolio.api",
         "compare": "evalfolio.api",
-        "Comparison": "evalfolio.analysis.comparison",
-        "Library": "evalfolio.library.catalogue",
+        "Comparison": "evalfolio.runs.comparison",
+        "Library": "evalfolio.runs.library",
         "load": "evalfolio.api",
-        "Outcome": "evalfolio.runner.options",
+        "Outcome": "evalfolio.runner.execution.options",
         "record": "evalfolio.runner.recording",
         "Reply": "evalfolio.runner.reply",
-        "run": "evalfolio.runner.running",
-        "Run": "evalfolio.analysis.run",
+        "run": "evalfolio.runner.execution.running",
+        "Run": "evalfolio.runs.run",
     }
 
     def __getattr__(name: str) -> object:

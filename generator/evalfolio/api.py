@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from evalfolio.analysis.comparison import Comparison
-from evalfolio.analysis.run import Run
-from evalfolio.analysis.verdict import Rule
 from evalfolio.config import Config, Settings, find_config, read_config
 from evalfolio.errors import ConfigError, SelectionError
-from evalfolio.library import Library, load_library
-from evalfolio.library.sources import Progress, no_progress
-from evalfolio.names import did_you_mean
+from evalfolio.runs.comparison import Comparison
+from evalfolio.runs.library import Library
+from evalfolio.runs.loading import load_library
+from evalfolio.runs.run import Run
+from evalfolio.runs.sources import Progress, no_progress
+from evalfolio.stats.verdict import Rule
+from evalfolio.text import did_you_mean
 
 if TYPE_CHECKING:
     from evalfolio.site.building import BuiltSite

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, TypedDict, get_args
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
 
 from evalfolio.errors import ConfigError
-from evalfolio.models import Metric, describe_invalid
-from evalfolio.names import did_you_mean
-from evalfolio.prices import Price
+from evalfolio.run_format.models import Metric, describe_invalid
+from evalfolio.run_format.prices import Price
+from evalfolio.text import did_you_mean
 
 CONFIG_FILE = "evalfolio.toml"
 

@@ -1,6 +1,8 @@
 """Users' text made fit for a line of a table or a terminal."""
 
+import difflib
 import re
+from collections.abc import Iterable
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -24,3 +26,13 @@ def shorten_name(name: str, length: int) -> str:
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence that names the nearest of `known`, or else lists the first few."""
+    choices = list(dict.fromkeys(known))
+    if nearest := difflib.get_close_matches(name, choices, n=1, cutoff=0.5):
+        return f"Did you mean {nearest[0]!r}?"
+    if not choices:
+        return "There are none."
+    return f"Choose from {', '.join(map(repr, choices[:8]))}{' and more' if len(choices) > 8 else ''}."

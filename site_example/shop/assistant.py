@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evalfolio import Reply
-from evalfolio.models import Event
+from evalfolio.run_format.models import Event
 from shop.policy import Search, split_words
 from shop.tools import look_up_order, price_basket, read_prices
 from shop.wording import Wording, read_wording

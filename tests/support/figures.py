@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import evalfolio
-from evalfolio.reports.report_data import report_data
+from evalfolio.reports.run.data import report_data
 
 
 def figures_of(*paths):

@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
-from evalfolio import models
-from evalfolio.jsonio import dump_json
+from evalfolio.files.jsonio import dump_json
+from evalfolio.run_format import models
 
 SCHEMAS = Path(__file__).parents[2] / "docs" / "schemas"
 UPDATE_COMMAND = "python tests/support/run_schemas.py"

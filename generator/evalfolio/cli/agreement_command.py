@@ -25,7 +25,7 @@ def command(
       evalfolio agreement new-prompt
       evalfolio agreement new-prompt --metric judge --against exact
     """
-    from evalfolio.reports.agreement import agreement_document, choose_agreement
+    from evalfolio.reports.agreement.document import agreement_document, choose_agreement
 
     library = open_library(paths, reading, [run])
     agreement = choose_agreement(library.find_run(run), metric, against)

@@ -50,7 +50,7 @@ def command(paths: tuple[Path, ...], out: Path, show: bool, watch: bool, no_text
 def _watch(paths: tuple[Path, ...], out: Path, *, show: bool, **options: Any) -> None:
     from evalfolio.api import DEFAULT_STORE
     from evalfolio.config import CONFIG_FILE
-    from evalfolio.readers import REVIEWS_FOLDER
+    from evalfolio.files.markers import REVIEWS_FOLDER
     from evalfolio.site.watching import changes
 
     inputs = paths or (Path(DEFAULT_STORE),)

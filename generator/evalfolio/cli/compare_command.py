@@ -16,9 +16,9 @@ from evalfolio.cli.options import (
 from evalfolio.errors import SelectionError
 
 if TYPE_CHECKING:
-    from evalfolio.analysis.run import Run
-    from evalfolio.library import Library
-    from evalfolio.reports.document import Document
+    from evalfolio.render.document import Document
+    from evalfolio.runs.library import Library
+    from evalfolio.runs.run import Run
 
 
 @click.command("compare")
@@ -52,7 +52,7 @@ def command(
       evalfolio compare small large --all-suites
     """
     from evalfolio import api
-    from evalfolio.reports.diff import diff_document
+    from evalfolio.reports.diff.document import diff_document
 
     if all_suites and reading["suite"]:
         raise click.UsageError("--suite chooses one suite, and --all-suites takes them all. Give only one of the two.")
@@ -69,8 +69,8 @@ def command(
 def _compare_across_suites(
     library: "Library", names: tuple[str, str], among: "Sequence[Run] | None", metric: str | None
 ) -> "Document":
-    from evalfolio.analysis.overview import OverallComparison
-    from evalfolio.reports.overall_diff import overall_diff_document
+    from evalfolio.reports.overview.analysis import OverallComparison
+    from evalfolio.reports.overview.diff_document import overall_diff_document
 
     runs = among or [run for run in library.runs if run.header.monitor is None]
     a, b = (_find_latest_runs(library, name, runs) for name in names)
@@ -88,7 +88,7 @@ def _compare_across_suites(
 
 def _find_latest_runs(library: "Library", name: str, among: "Sequence[Run]") -> "dict[str, Run]":
     """By suite."""
-    from evalfolio.analysis.history import Suite
+    from evalfolio.runs.history import SuiteHistory
 
     runs = [run for run in among if run.variant == name]
     runs = runs or library.matching_runs(name, among=among) or [library.find_run(name, among=among)]
@@ -96,6 +96,7 @@ def _find_latest_runs(library: "Library", name: str, among: "Sequence[Run]") -> 
     if len(variants) > 1:
         raise SelectionError(f"{name!r} matches runs of {len(variants)} variants. Name one, such as {variants[0]!r}.")
     suites = (
-        Suite(suite, (run for run in runs if run.suite == suite)) for suite in sorted({run.suite for run in runs})
+        SuiteHistory(suite, (run for run in runs if run.suite == suite))
+        for suite in sorted({run.suite for run in runs})
     )
     return {suite.name: suite.latest[variants[0]] for suite in suites}

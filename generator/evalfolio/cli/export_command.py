@@ -11,7 +11,7 @@ from evalfolio.errors import OutputError, SelectionError
 from evalfolio.text import count
 
 if TYPE_CHECKING:
-    from evalfolio.library import Library
+    from evalfolio.runs.library import Library
 
 _BY_SUFFIX = {".csv": "csv", ".md": "markdown"}
 
@@ -47,12 +47,12 @@ def command(
     Example:
       evalfolio export new-prompt -o results.csv
     """
-    from evalfolio.library.digest import collector_paused
-    from evalfolio.library.naming import find_named
-    from evalfolio.redaction import Redactor, environment_secrets
-    from evalfolio.reports.export import Export
-    from evalfolio.reports.formats import EXCEL_MARK
-    from evalfolio.store import write_atomically
+    from evalfolio.files.atomic import write_atomically
+    from evalfolio.privacy.redaction import Redactor, environment_secrets
+    from evalfolio.render.csv import EXCEL_MARK
+    from evalfolio.reports.export.document import Export
+    from evalfolio.runs.digest import collector_paused
+    from evalfolio.runs.lookup import find_named
 
     library = open_library(paths, reading | {"text": False if no_text else None}, [name])
     runs = find_named(library, name)
@@ -81,7 +81,7 @@ def command(
 
 
 def _is_in_the_way(out: Path, library: "Library") -> bool:
-    from evalfolio.store import result_files
+    from evalfolio.run_format.store import result_files
 
     sources = (file for run in library.runs for file in (run.path, *result_files(run.path.parent)))
     return out.is_dir() or (out.exists() and any(map(out.samefile, sources)))

@@ -10,10 +10,10 @@ import click
 from evalfolio.cli.options import emit, for_people, format_option, from_option, open_library, reading_options
 
 if TYPE_CHECKING:
-    from evalfolio.analysis.gate import Gate
-    from evalfolio.analysis.run import Run
-    from evalfolio.library import Library
-    from evalfolio.runner.options import Outcome
+    from evalfolio.reports.gate.analysis import Gate
+    from evalfolio.runner.execution.options import Outcome
+    from evalfolio.runs.library import Library
+    from evalfolio.runs.run import Run
 
 
 def _finite(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
@@ -66,9 +66,9 @@ def command(
     Example:
       evalfolio gate new-prompt --min-score 0.8 --format markdown
     """
-    from evalfolio.analysis.gate import Limits
     from evalfolio.api import DEFAULT_STORE
-    from evalfolio.library.gating import gate_run, run_to_gate
+    from evalfolio.reports.gate.analysis import Limits
+    from evalfolio.reports.gate.baseline import gate_run, run_to_gate
 
     limits = Limits(**{name: options.pop(name) for name in ("min_score", "max_drop", "max_regressed", "max_cost")})
     options |= {"site_url": options["site_url"] or None, "text": False if no_text else None}
@@ -89,7 +89,7 @@ def gate_outcomes(
     baseline: str | None,
 ) -> None:
     """Gate every variant that a run of a suite gave, print one document, and exit 1 if any fails."""
-    from evalfolio.library.gating import gate_run, runs_with_ids
+    from evalfolio.reports.gate.baseline import gate_run, runs_with_ids
 
     library = open_library([store], {}, [*filter(None, [baseline])])
     unchanged = {outcome.header.id: outcome.unchanged for outcome in outcomes}
@@ -99,9 +99,9 @@ def gate_outcomes(
 
 
 def _runs_of_suite(library: "Library", path: Path) -> list["Run"]:
-    from evalfolio.library.gating import newest_runs
-    from evalfolio.runner.provenance import read_git
-    from evalfolio.runner.suites import load_suite
+    from evalfolio.reports.gate.baseline import newest_runs
+    from evalfolio.runner.planning.provenance import read_git
+    from evalfolio.runner.suite.suites import load_suite
 
     suite = load_suite(path)
     git = read_git(suite.folder)
@@ -109,8 +109,8 @@ def _runs_of_suite(library: "Library", path: Path) -> list["Run"]:
 
 
 def _conclude(library: "Library", gates: list["Gate"], output_format: str, inconclusive: str, *, is_list: bool) -> None:
-    from evalfolio.redaction import Redactor, environment_secrets
-    from evalfolio.reports.gate import gate_document, gate_markdown, gates_document
+    from evalfolio.privacy.redaction import Redactor, environment_secrets
+    from evalfolio.reports.gate.document import gate_document, gate_markdown, gates_document
 
     shows_outputs = library.config.text and output_format in ("text", "markdown")
     redactor = Redactor(environment_secrets()) if shows_outputs else None

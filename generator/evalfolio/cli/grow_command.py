@@ -37,10 +37,10 @@ def run(suite: Path, out: Path, concurrency: int | None, fresh: bool, output_for
       evalfolio grow run suite.yaml
     """
     from evalfolio.cli.run_progress import show_progress
-    from evalfolio.reports.lineage import lineage_document
+    from evalfolio.reports.experiments.lineage.document import lineage_document
+    from evalfolio.runner.execution.options import Options
     from evalfolio.runner.grow.loop import grow_bundle
-    from evalfolio.runner.options import Options
-    from evalfolio.runner.suites import load_suite
+    from evalfolio.runner.suite.suites import load_suite
 
     with stopping_cleanly(), redirect_stdout(sys.stderr), show_progress() as progress:
         lineage = grow_bundle(load_suite(suite), Options(out, concurrency=concurrency, fresh=fresh), progress, warn)
@@ -59,7 +59,7 @@ def list_lineages(paths: tuple[Path, ...], output_format: str) -> None:
     Example:
       evalfolio grow list
     """
-    from evalfolio.reports.lineage import lineages_document
+    from evalfolio.reports.experiments.lineage.document import lineages_document
 
     library = open_library(paths, {})
     emit(lineages_document(library.lineages), output_format, library.config.site_url)
@@ -76,7 +76,7 @@ def show(lineage: str, paths: tuple[Path, ...], output_format: str) -> None:
     Example:
       evalfolio grow show capitals-grow
     """
-    from evalfolio.reports.lineage import lineage_document
+    from evalfolio.reports.experiments.lineage.document import lineage_document
 
     library = open_library(paths, {})
     emit(lineage_document(library.find_lineage(lineage)), output_format, library.config.site_url)

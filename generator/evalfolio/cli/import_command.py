@@ -8,7 +8,7 @@ from evalfolio.cli.options import PATH, reading_options, tell_of_reading
 from evalfolio.text import count, printable
 
 if TYPE_CHECKING:
-    from evalfolio.library.importing import Imported
+    from evalfolio.importing.copying import Imported
 
 
 @click.command("import")
@@ -26,7 +26,7 @@ def command(paths: tuple[Path, ...], out: Path, no_text: bool, config: Path | No
       evalfolio import logs/ results.csv -o runs
     """
     from evalfolio import api
-    from evalfolio.library.importing import import_runs
+    from evalfolio.importing.copying import import_runs
 
     places, configured = api.resolve(paths, config, settings | {"text": False if no_text else None})
     with progress_bar() as progress:

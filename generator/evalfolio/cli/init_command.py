@@ -51,9 +51,9 @@ def command(
     import yaml
 
     from evalfolio.config import CONFIG_FILE, read_config
-    from evalfolio.runner.starter import github as actions
-    from evalfolio.runner.starter.project import settings_files, write_new
-    from evalfolio.runner.suites import load_suite
+    from evalfolio.runner.suite.suites import load_suite
+    from evalfolio.starter import github as actions
+    from evalfolio.starter.project import settings_files, write_new
 
     suite = folder / suite_file
     folder = suite.parent
@@ -97,8 +97,8 @@ def _check_options(suite: Path, wishes: dict[str, Any], *, stray: bool) -> None:
 
 
 def _suite_files(suite: Path, wishes: dict[str, Any]) -> tuple[dict[Path, str], list[str]]:
-    from evalfolio.runner.starter.own_suite import Wishes, own_suite
-    from evalfolio.runner.starter.project import offline_suite
+    from evalfolio.starter.own_suite import Wishes, own_suite
+    from evalfolio.starter.project import offline_suite
 
     if wishes["cases"]:
         text, remarks = own_suite(Wishes(**wishes), suite.parent)

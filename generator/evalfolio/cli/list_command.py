@@ -19,7 +19,7 @@ def command(paths: tuple[Path, ...], output_format: str, **reading: Any) -> None
     """
     from datetime import UTC, datetime
 
-    from evalfolio.reports.listing import list_document
+    from evalfolio.reports.listing.document import list_document
 
     library = open_library(paths, reading)
     emit(list_document(library, datetime.now(UTC)), output_format, library.config.site_url)

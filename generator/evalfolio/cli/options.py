@@ -12,10 +12,10 @@ import click
 from evalfolio.cli.console import progress_bar, warn
 
 if TYPE_CHECKING:
-    from evalfolio.analysis.run import Run
-    from evalfolio.library import Library
-    from evalfolio.library.digest import StoredRun
-    from evalfolio.reports.document import Document
+    from evalfolio.render.document import Document
+    from evalfolio.runs.digest import StoredRun
+    from evalfolio.runs.library import Library
+    from evalfolio.runs.run import Run
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -79,7 +79,7 @@ rule_options = _combine(
 def open_library(paths: Sequence[Path], reading: dict[str, Any], names: Sequence[str] | None = None) -> "Library":
     """Load `paths`, naming damaged files on stderr. A command that names runs passes `names`, which may be paths."""
     from evalfolio import api
-    from evalfolio.library import load_library
+    from evalfolio.runs.loading import load_library
 
     settings = dict(reading)
     config = settings.pop("config", None)
@@ -94,7 +94,7 @@ def open_library(paths: Sequence[Path], reading: dict[str, Any], names: Sequence
 
 def tell_of_reading(runs: "Sequence[Run | StoredRun]", passed_over: Sequence[str], problems: Sequence[str]) -> None:
     """What readers chose or guessed, once each, and every file that could not be read."""
-    from evalfolio.reports.caveats import source_remarks
+    from evalfolio.render.caveats import source_remarks
 
     remarks: dict[str, Path] = {}
     for run in runs:
@@ -114,7 +114,7 @@ def tell_of_reading(runs: "Sequence[Run | StoredRun]", passed_over: Sequence[str
 
 def for_people(document: "Document", library: "Library", runs: Sequence["Run"], output_format: str) -> "Document":
     """In text and Markdown, cases whose ids are hashes get the start of their input, unless text is withheld."""
-    from evalfolio.reports.case_inputs import with_case_inputs
+    from evalfolio.reports.show.case_inputs import with_case_inputs
 
     is_wanted = library.config.text and output_format in ("text", "markdown")
     return with_case_inputs(document, runs) if is_wanted else document
@@ -122,13 +122,15 @@ def for_people(document: "Document", library: "Library", runs: Sequence["Run"], 
 
 def emit(document: "Document", output_format: str, site_url: str | None = None) -> None:
     """Print a document to stdout in the chosen format."""
-    from evalfolio.reports import formats
+    from evalfolio.render.csv import as_csv
+    from evalfolio.render.json import as_json
+    from evalfolio.render.markdown import as_markdown
 
     if output_format == "text":
-        from evalfolio.reports.terminal import print_document
+        from evalfolio.render.terminal import print_document
 
         print_document(document)
     elif output_format == "markdown":
-        click.echo(formats.as_markdown(document, site_url), nl=False)
+        click.echo(as_markdown(document, site_url), nl=False)
     else:
-        click.echo((formats.as_json if output_format == "json" else formats.as_csv)(document).encode(), nl=False)
+        click.echo((as_json if output_format == "json" else as_csv)(document).encode(), nl=False)

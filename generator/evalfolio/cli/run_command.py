@@ -17,7 +17,7 @@ from evalfolio.errors import RunError
 from evalfolio.text import printable
 
 if TYPE_CHECKING:
-    from evalfolio.runner.options import Options, Outcome
+    from evalfolio.runner.execution.options import Options, Outcome
 
 
 def _read_shard(context: click.Context, option: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -72,9 +72,9 @@ def command(
       evalfolio run suite.yaml --variant small --max-cost 5
     """
     from evalfolio.cli.run_progress import describe_outcome, show_progress
-    from evalfolio.runner.options import Budget, Cost, Options
-    from evalfolio.runner.running import raise_faults, run_suite
-    from evalfolio.runner.suites import load_suite
+    from evalfolio.runner.execution.options import Budget, Cost, Options
+    from evalfolio.runner.execution.running import raise_faults, run_suite
+    from evalfolio.runner.suite.suites import load_suite
 
     _check_gate(gate, is_tuned=bool(baseline) or inconclusive != "pass", is_part=bool(limit or shard))
     gc.set_threshold(50_000)  # At the default of 700, the collector walks a large suite again and again.
@@ -118,8 +118,8 @@ def _check_gate(gate: bool, *, is_tuned: bool, is_part: bool) -> None:
 
 def _print_plans(suite: Path, options: "Options", output_format: str) -> None:
     from evalfolio.cli.run_progress import plans_document
-    from evalfolio.runner.running import plan_suite
-    from evalfolio.runner.suites import load_suite
+    from evalfolio.runner.execution.running import plan_suite
+    from evalfolio.runner.suite.suites import load_suite
 
     with redirect_stdout(sys.stderr), plan_suite(load_suite(suite), options) as (plans, _):
         document = plans_document(plans)

@@ -7,20 +7,20 @@ from contextlib import contextmanager
 from typing import Any
 
 from evalfolio.cli.console import warn
-from evalfolio.jsonio import as_text
-from evalfolio.reports.document import Answer, Document, Notice
-from evalfolio.reports.numbers import usd
-from evalfolio.runner.engine import Progress
-from evalfolio.runner.history import Need
-from evalfolio.runner.options import Cost, Outcome
-from evalfolio.runner.planning import Plan
+from evalfolio.files.jsonio import as_text
+from evalfolio.render.document import Answer, Document, Notice
+from evalfolio.render.numbers import usd
+from evalfolio.runner.execution.engine import OnOutcome
+from evalfolio.runner.execution.options import Cost, Outcome
+from evalfolio.runner.planning.history import Need
+from evalfolio.runner.planning.plans import Plan
 from evalfolio.text import count, printable, shorten
 
 _LOG_EVERY_S = 30
 
 
 @contextmanager
-def show_progress() -> Iterator[Progress]:
+def show_progress() -> Iterator[OnOutcome]:
     """A bar for each variant on a terminal; in a log, a line now and then."""
     if not sys.stderr.isatty():
         yield _log_progress()
@@ -48,7 +48,7 @@ def show_progress() -> Iterator[Progress]:
         yield update
 
 
-def _log_progress() -> Progress:
+def _log_progress() -> OnOutcome:
     last = time.monotonic()
 
     def update(outcome: Outcome) -> None:

@@ -17,8 +17,8 @@ from evalfolio.errors import ConfigError
 from evalfolio.text import count, printable, shorten
 
 if TYPE_CHECKING:
-    from evalfolio.analysis.run import Run
     from evalfolio.runner.grading import Graded
+    from evalfolio.runs.run import Run
 
 
 @click.command("score")
@@ -56,8 +56,8 @@ def command(
       evalfolio score small --scorer checks.py
       evalfolio score large --against small --scorer pairwise.yaml
     """
-    from evalfolio.library import load_library
     from evalfolio.runner import grading
+    from evalfolio.runs.loading import load_library
 
     scorers = grading.read_scorers(scorer_names)
     if against and len(scorers) > 1:
@@ -79,7 +79,7 @@ def command(
 
 
 def _print_scores(runs: "list[Run]", graded: "Graded") -> None:
-    from evalfolio.reports import numbers, phrases
+    from evalfolio.render import numbers, phrases
 
     for run in runs:
         for name in graded.metrics:

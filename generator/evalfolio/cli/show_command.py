@@ -17,8 +17,8 @@ from evalfolio.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from evalfolio.analysis.run import Run
-    from evalfolio.library import Library
+    from evalfolio.runs.library import Library
+    from evalfolio.runs.run import Run
 
 _MAX_CASES = {"text": 20, "markdown": 100}
 
@@ -48,8 +48,8 @@ def command(
     Example:
       evalfolio show new-prompt --chart cost.png
     """
-    from evalfolio.library.naming import find_named
-    from evalfolio.reports.lineage import lineage_document
+    from evalfolio.reports.experiments.lineage.document import lineage_document
+    from evalfolio.runs.lookup import find_named
 
     if chart_footnote and not chart:
         raise click.UsageError("--chart-footnote needs --chart PATH.")
@@ -66,7 +66,7 @@ def command(
 
 
 def print_report(library: "Library", runs: Sequence["Run"], output_format: str) -> None:
-    from evalfolio.reports.show import show_document
+    from evalfolio.reports.show.document import show_document
 
     max_cases = _MAX_CASES.get(output_format, 0)
     document = show_document(library, runs, max_cases=max_cases, with_data=not max_cases)
@@ -75,7 +75,7 @@ def print_report(library: "Library", runs: Sequence["Run"], output_format: str) 
 
 def draw_chart(runs: Sequence["Run"], path: Path, footnote: str = "", *, asked: bool = True) -> None:
     """A chart that cannot be drawn is a warning, or if nobody `asked` for it, nothing."""
-    from evalfolio.reports.charts.image import ChartError, write_chart
+    from evalfolio.reports.ranking.image import ChartError, write_chart
 
     try:
         write_chart(runs, path, footnote)

@@ -23,8 +23,8 @@ def command(
       evalfolio trend support --limit 10
     """
     from evalfolio.errors import SelectionError
-    from evalfolio.names import did_you_mean
-    from evalfolio.reports.trend import suite_series, trend_document
+    from evalfolio.reports.trend.document import suite_series, trend_document
+    from evalfolio.text import did_you_mean
 
     library = open_library(paths, reading, [])
     suite = library.find_suite(name)

@@ -12,10 +12,11 @@ from typing import Any, cast
 from pydantic import ValidationError
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import as_utf8
-from evalfolio.models import Header, Lineage, Result, describe_invalid
+from evalfolio.files.jsonio import as_utf8
+from evalfolio.files.markers import REVIEWS_FOLDER, SITE_MANIFEST
 from evalfolio.readers.base import Candidate, Claim, RawRun, Reader, ReadOptions
-from evalfolio.store import HEADER_FILE, validate_result
+from evalfolio.run_format.models import Header, Lineage, Result, describe_invalid
+from evalfolio.run_format.store import HEADER_FILE, validate_result
 
 # The first to claim a file reads it. Each is imported only when a file gets that far.
 FORMATS = (
@@ -33,9 +34,6 @@ FORMATS = (
     "tau_bench",
     "tables",
 )
-SITE_MANIFEST = ".evalfolio-site.json"
-REVIEWS_FOLDER = "reviews"
-
 _SUFFIXES = {".json", ".jsonl", ".ndjson", ".eval", ".xml", ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".xlsm", ".ods"}
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from evalfolio.errors import ArtifactError
-from evalfolio.models import Header, Lineage
+from evalfolio.run_format.models import Header, Lineage
 
 HEAD_BYTES = 64 << 10
 

@@ -4,22 +4,16 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 
 from pydantic_core import from_json
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import as_utf8, parse_json
+from evalfolio.files.decoding import peek_text
+from evalfolio.files.jsonio import parse_json
 from evalfolio.readers.base import Candidate
 
 _EMPTY: tuple[Any, ...] = (None, "", [], {})
-
-
-@lru_cache(maxsize=1)  # Every reader asks about one file in turn.
-def peek_text(head: bytes) -> str:
-    """A file's opening, which may end within a character. Good for recognising the file, not for reading it."""
-    return as_utf8(head).decode()
 
 
 def peek_object(candidate: Candidate, marker: str) -> dict[str, Any]:

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import as_text, read_json
-from evalfolio.models import Category, Day, Header, Metric, Monitor, Reported, Source
-from evalfolio.names import stable_id
+from evalfolio.files.jsonio import as_text, read_json
 from evalfolio.readers.base import Candidate, Claim, RawRun, ReadOptions
 from evalfolio.readers.documents import add_known, as_id, drop_empty, peek_object, pick
+from evalfolio.run_format.models import Category, Day, Header, Metric, Monitor, Reported, Source
+from evalfolio.run_format.names import stable_id
 
 _FORMAT = "eval-harness"
 _REPORT = "eval-harness.report.v1"

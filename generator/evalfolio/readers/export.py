@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalfolio.errors import ArtifactError
+from evalfolio.files.large_json import discard, open_spool, stream_json
 from evalfolio.readers.base import Candidate, Claim, RawRun, ReadOptions
-from evalfolio.readers.large_json import discard, open_spool, stream_json
-from evalfolio.store import validate_header
+from evalfolio.run_format.store import validate_header
 
 SCHEMA = "evalfolio.export.v1"
 ADDED_KEYS = frozenset({"run", "suite", "variant", "outcome", "as_graded"})

@@ -12,12 +12,13 @@ from typing import Any
 from xml.etree.ElementTree import Element, ParseError, SubElement
 
 from evalfolio.errors import ArtifactError
-from evalfolio.models import Header, Metric, Source
-from evalfolio.names import stable_id
+from evalfolio.files.decoding import peek_text
 from evalfolio.readers.base import Candidate, Claim, RawRun, ReadOptions
-from evalfolio.readers.documents import drop_empty, peek_text, pick
+from evalfolio.readers.documents import drop_empty, pick
 from evalfolio.readers.paths import guess_names
 from evalfolio.readers.tables.roles import NOT_A_SCORE, columns_named_for, plain_name
+from evalfolio.run_format.models import Header, Metric, Source
+from evalfolio.run_format.names import stable_id
 
 METRIC = "passed"
 

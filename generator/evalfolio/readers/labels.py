@@ -5,14 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from evalfolio.jsonio import as_text
-from evalfolio.names import fingerprint
+from evalfolio.files.jsonio import as_text
 from evalfolio.readers.documents import drop_empty
-from evalfolio.text import shorten
+from evalfolio.run_format.names import LONGEST_LABEL, fingerprint, short_label
 
 COHORT_KEYS = frozenset({"category", "difficulty", "domain", "language", "level", "subject", "topic"})
 
-_LONGEST_LABEL = 60
+
 _PRIVATE_KEY = re.compile(
     r"(api|access|private).?key|secret|passw|credential|authoriz|header|cookie|token$|(^|[_-])(auth|env|key)$",
     re.IGNORECASE,
@@ -51,12 +50,6 @@ def name_with(name: str, arguments: Mapping[str, Any]) -> str:
     return f"{name} ({short_label(listed)})" if listed else name
 
 
-def short_label(text: str) -> str:
-    if shorten(text, _LONGEST_LABEL) == text:
-        return text
-    return f"{shorten(text, _LONGEST_LABEL - 20)} #{fingerprint(text)[:6]}"
-
-
 def _public(value: Any) -> Any:
     if isinstance(value, list):
         return [_public(item) for item in value]
@@ -64,7 +57,7 @@ def _public(value: Any) -> Any:
 
 
 def _is_label(value: Any) -> bool:
-    return isinstance(value, str) and 0 < len(value) <= _LONGEST_LABEL and "\n" not in value
+    return isinstance(value, str) and 0 < len(value) <= LONGEST_LABEL and "\n" not in value
 
 
 def id_from_input(case_input: Any) -> str:

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
-from evalfolio.jsonio import as_utf8, read_json
-from evalfolio.models import Lineage, Result
+from evalfolio.files.jsonio import as_utf8, read_json
 from evalfolio.readers.attachments import attach_file
 from evalfolio.readers.base import Candidate, Claim, RawRun, ReadOptions
-from evalfolio.store import HEADER_FILE, read_header, read_results, result_files
+from evalfolio.run_format.models import Lineage, Result
+from evalfolio.run_format.store import HEADER_FILE, read_header, read_results, result_files
 
 
 def claim(candidate: Candidate, options: ReadOptions) -> Claim | None:

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import as_text, read_json
-from evalfolio.models import Header, Metric, Source
-from evalfolio.names import stable_id
+from evalfolio.files.decoding import peek_text
+from evalfolio.files.jsonio import as_text, read_json
 from evalfolio.readers.base import Candidate, Claim, RawRun, ReadOptions
-from evalfolio.readers.documents import drop_empty, peek_text, pick
+from evalfolio.readers.documents import drop_empty, pick
 from evalfolio.readers.transcripts import events_from_messages
+from evalfolio.run_format.models import Header, Metric, Source
+from evalfolio.run_format.names import stable_id
 
 _SUCCESS = 1 - 1e-6
 _DOMAIN_OF_TOOL = {"reservation": "airline", "flight": "airline", "order": "retail", "product": "retail"}

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from evalfolio.jsonio import as_text
-from evalfolio.models import Event
+from evalfolio.files.jsonio import as_text
 from evalfolio.readers.documents import embedded_json
+from evalfolio.run_format.models import Event
 
 
 def events_from_messages(messages: Iterable[Mapping[str, Any]]) -> list[Event]:

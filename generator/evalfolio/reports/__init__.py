@@ -1,1 +1,1 @@
-"""Analysis put into words and tables, as documents that every face renders: pages, downloads and the terminal."""
+"""A folder a report. `analysis.py` finds the facts, `data.py` gives their JSON, and `document.py` their words."""

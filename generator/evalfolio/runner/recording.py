@@ -11,12 +11,14 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from evalfolio.errors import ConfigError, OutputError
-from evalfolio.jsonio import as_text, dump_json, parse_json
-from evalfolio.models import Header, Monitor, Result, describe_invalid
-from evalfolio.names import did_you_mean, fingerprint
-from evalfolio.redaction import KnownValues, Redactor
-from evalfolio.runner.history import list_runs
-from evalfolio.runner.provenance import (
+from evalfolio.files.jsonio import as_text, dump_json, parse_json
+from evalfolio.privacy.redaction import KnownValues, Redactor
+from evalfolio.run_format.models import Header, Monitor, Result, describe_invalid
+from evalfolio.run_format.names import fingerprint
+from evalfolio.run_format.store import ResultLog, run_folder, validate_result, write_header
+from evalfolio.runner.execution.writing import RunWriter
+from evalfolio.runner.planning.history import list_runs
+from evalfolio.runner.planning.provenance import (
     describe_environment,
     inherited_credentials,
     new_id,
@@ -24,8 +26,7 @@ from evalfolio.runner.provenance import (
     read_git,
     writer_name,
 )
-from evalfolio.runner.writing import RunWriter
-from evalfolio.store import ResultLog, run_folder, validate_result, write_header
+from evalfolio.text import did_you_mean
 
 _COUNTER_FILE = ".repetitions"
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from evalfolio.models import Event, ResultStatus, Usage
+from evalfolio.run_format.models import Event, ResultStatus, Usage
 
 
 @dataclass(frozen=True, slots=True)

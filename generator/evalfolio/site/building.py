@@ -6,21 +6,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evalfolio.analysis.progress import progress_of
-from evalfolio.analysis.run import Run
 from evalfolio.config import Config
 from evalfolio.errors import ArtifactError
-from evalfolio.library import Library, cache
-from evalfolio.library.loading import Loader, SourceChangedError
-from evalfolio.library.sources import Progress, no_progress
-from evalfolio.parallel import map_in_parallel
-from evalfolio.redaction import Redactor
-from evalfolio.reports import paths
-from evalfolio.reports.home import home_document
+from evalfolio.files.parallel import map_in_parallel
+from evalfolio.privacy.redaction import Redactor
+from evalfolio.render import paths
+from evalfolio.reports.home.document import home_document
+from evalfolio.runs import cache
+from evalfolio.runs.library import Library
+from evalfolio.runs.loading import Loader, SourceChangedError
+from evalfolio.runs.progress import progress_of
+from evalfolio.runs.run import Run
+from evalfolio.runs.sources import Progress, no_progress
 from evalfolio.site import sections
 from evalfolio.site.assets import PLOTLY, load_assets, plotly_script
 from evalfolio.site.folder import Marks, SiteFolder, open_site
-from evalfolio.site.plan import Job, Site, runs_with_detail
+from evalfolio.site.plan import PageJob, Site, runs_with_detail
 from evalfolio.site.shards import ShardSink, TextLayout
 from evalfolio.site.writer import Writer, make_environment
 
@@ -119,7 +120,7 @@ class _Renderer:
         cache.remember(self._cache_entry, finished)
         return marks | writer.marks
 
-    def _finish(self, jobs: list[Job]) -> Iterator[tuple[str, _Done]]:
+    def _finish(self, jobs: list[PageJob]) -> Iterator[tuple[str, _Done]]:
         known: dict[str, _Done] = cache.recall(self._cache_entry) or {}
         shared = self._shared_key()
         pending = []
@@ -138,7 +139,7 @@ class _Renderer:
             self.progress("Writing pages", number, len(pending))
             yield job.name, done
 
-    def _do(self, pending: tuple[Job, str]) -> _Done:
+    def _do(self, pending: tuple[PageJob, str]) -> _Done:
         job, key = pending
         writer = Writer(self.site, self.environment, self.assets)
         outcome = job.write(writer)

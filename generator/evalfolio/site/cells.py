@@ -5,7 +5,7 @@ from html import escape
 
 from markupsafe import Markup
 
-from evalfolio.reports.document import Cell, Table
+from evalfolio.render.document import Cell, Table
 
 Url = Callable[[str], str]
 

@@ -11,9 +11,9 @@ from filelock import FileLock
 from xxhash import xxh3_64_hexdigest
 
 from evalfolio.errors import ArtifactError, OutputError
-from evalfolio.jsonio import dump_json, read_json
-from evalfolio.readers import SITE_MANIFEST
-from evalfolio.store import cannot_write, write_atomically
+from evalfolio.files.atomic import cannot_write, write_atomically
+from evalfolio.files.jsonio import dump_json, read_json
+from evalfolio.files.markers import SITE_MANIFEST
 
 Marks = dict[str, str]
 """Path in the site to the hash of its content; to "" where the name is already that hash."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from evalfolio.jsonio import dump_json
+from evalfolio.files.jsonio import dump_json
 from evalfolio.site.folder import SiteFolder
 from evalfolio.site.shards import ShardReader, Shards, ShardWriter, TextLayout
 

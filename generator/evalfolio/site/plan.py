@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import chain, permutations
 from typing import TYPE_CHECKING, Any
 
-from evalfolio.analysis.history import Suite
-from evalfolio.analysis.ranking import Ranking
-from evalfolio.analysis.run import Run
 from evalfolio.config import Config
-from evalfolio.library import Library
-from evalfolio.reports import paths
+from evalfolio.render import paths
+from evalfolio.reports.ranking.analysis import Ranking
+from evalfolio.runs.history import SuiteHistory
+from evalfolio.runs.library import Library
+from evalfolio.runs.run import Run
 from evalfolio.site.folder import SiteFolder
 from evalfolio.site.shards import TextLayout
 
@@ -25,7 +25,7 @@ _FEW_VARIANTS = 6
 
 
 @dataclass(frozen=True)
-class Job:
+class PageJob:
     """Some files of the site. A rebuild skips them unless `key` (any JSON), the settings or the code changed."""
 
     name: str
@@ -94,7 +94,7 @@ class Site:
             earlier[b].append(a)
         return earlier
 
-    def _pairs(self, suite: Suite, is_small: bool) -> Iterator[tuple[Run, Run]]:
+    def _pairs(self, suite: SuiteHistory, is_small: bool) -> Iterator[tuple[Run, Run]]:
         pairs = [(before, run) for run in suite.runs for before in (suite.previous(run), suite.baseline(run)) if before]
         latest = list(suite.latest.values())
         if leader := self.rankings[suite.name].leader:

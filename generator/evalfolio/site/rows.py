@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evalfolio.analysis.run import Run
-from evalfolio.columns import STATUSES, Columns, Floats
-from evalfolio.jsonio import as_text
-from evalfolio.library.settling import with_aliases
-from evalfolio.reports.formats import csv_cell
+from evalfolio.files.jsonio import as_text
+from evalfolio.render.csv import csv_cell
+from evalfolio.runs.apply_config import with_aliases
+from evalfolio.runs.columns import STATUSES, Columns
+from evalfolio.runs.run import Run
 from evalfolio.site.folder import SiteFolder
 from evalfolio.site.shards import ShardReader, TextLayout
+from evalfolio.stats.arrays import Floats
 
 Texts = NDArray[np.object_]
 

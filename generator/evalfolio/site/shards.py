@@ -13,11 +13,11 @@ from zlib import crc32
 
 import numpy as np
 
-from evalfolio.columns import Columns
-from evalfolio.jsonio import as_text, dump_json
-from evalfolio.library.cleaning import NUMERIC_KEYS
-from evalfolio.models import Result
-from evalfolio.redaction import Redactor
+from evalfolio.files.jsonio import as_text, dump_json
+from evalfolio.privacy.redaction import Redactor
+from evalfolio.privacy.results import NUMERIC_KEYS
+from evalfolio.run_format.models import Result
+from evalfolio.runs.columns import Columns
 from evalfolio.site.folder import SiteFolder
 from evalfolio.site.packing import put_shared, unpack
 

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from evalfolio.config import Config
 from evalfolio.errors import OutputError
-from evalfolio.library.sources import Progress, no_progress
-from evalfolio.reports import paths
+from evalfolio.files.atomic import write_atomically
+from evalfolio.render import paths
+from evalfolio.runs.sources import Progress, no_progress
 from evalfolio.site.assets import PLOTLY
 from evalfolio.site.building import BuiltSite, build_site
 from evalfolio.site.packing import CLOSING, OPENING, deflated
-from evalfolio.store import write_atomically
 
 _SIGNATURE = b'<meta name="generator" content="evalfolio">'
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from evalfolio.readers import SITE_MANIFEST
+from evalfolio.files.markers import SITE_MANIFEST
 
 _POLL_SECONDS = 1.0
 

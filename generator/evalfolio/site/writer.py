@@ -10,9 +10,12 @@ from markupsafe import Markup
 
 from evalfolio.config import Config
 from evalfolio.errors import ConfigError
-from evalfolio.jsonio import as_text, dump_json
-from evalfolio.reports import formats, paths
-from evalfolio.reports.document import Document
+from evalfolio.files.jsonio import as_text, dump_json
+from evalfolio.render import paths
+from evalfolio.render.csv import EXCEL_MARK, as_csv
+from evalfolio.render.document import Document
+from evalfolio.render.json import envelope
+from evalfolio.render.markdown import as_markdown
 from evalfolio.site.assets import Asset
 from evalfolio.site.cells import cell_html, rows_html
 from evalfolio.site.folder import Marks
@@ -66,9 +69,9 @@ class Writer:
         navigation) and `charts` (title to Plotly figure; a point's `customdata` is where it links to).
         """
         stem = path.removesuffix(".html")
-        self.file(f"{stem}.json", formats.envelope(document.kind, document.data, indent=False))
-        self.file(f"{stem}.csv", (formats.EXCEL_MARK + formats.as_csv(document)).encode())
-        self.file(f"{stem}.md", formats.as_markdown(document, self.site.config.site_url).encode())
+        self.file(f"{stem}.json", envelope(document.kind, document.data, indent=False))
+        self.file(f"{stem}.csv", (EXCEL_MARK + as_csv(document)).encode())
+        self.file(f"{stem}.md", as_markdown(document, self.site.config.site_url).encode())
         self.html(path, template, document=document, downloads=stem, **context)
 
     def html(self, path: str, template: str, **context: Any) -> None:

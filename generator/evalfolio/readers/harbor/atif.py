@@ -6,11 +6,11 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import as_text, read_json
-from evalfolio.models import Header, Source
-from evalfolio.names import fingerprint, stable_id
+from evalfolio.files.jsonio import as_text, read_json
 from evalfolio.readers.base import Candidate, RawRun
 from evalfolio.readers.documents import add_known, drop_empty, peek_object, pick
+from evalfolio.run_format.models import Header, Source
+from evalfolio.run_format.names import fingerprint, stable_id
 
 _USAGE = {
     "input_tokens": "prompt_tokens",

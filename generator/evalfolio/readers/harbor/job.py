@@ -9,15 +9,15 @@ from statistics import fmean
 from typing import Any
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import read_json
-from evalfolio.models import Experiment, Header, Reported, Source
-from evalfolio.names import stable_id
+from evalfolio.files.jsonio import read_json
 from evalfolio.readers.base import Candidate, RawRun
 from evalfolio.readers.documents import drop_empty, peek_object, pick
 from evalfolio.readers.harbor.atif import name_variant
-from evalfolio.readers.harbor.layout import CONFIG_FILE, RESULT_FILE, Job
+from evalfolio.readers.harbor.layout import CONFIG_FILE, RESULT_FILE, HarborJob
 from evalfolio.readers.harbor.trial import CANCELLED, add_trial_files, find_exception, read_rewards, read_trial
 from evalfolio.readers.labels import public_settings
+from evalfolio.run_format.models import ExperimentSettings, Header, Reported, Source
+from evalfolio.run_format.names import stable_id
 from evalfolio.text import count
 
 _TASK_PART_LENGTH = 32
@@ -38,7 +38,7 @@ class _Group:
     """How many of the trials are known from the job's summary alone."""
 
 
-def read_job(job: Job) -> Iterator[RawRun | ArtifactError]:
+def read_job(job: HarborJob) -> Iterator[RawRun | ArtifactError]:
     """A damaged file is named, and the job is read from the others: its summary and its trials repeat each other."""
     faults: list[ArtifactError] = []
     summary = _load(job.summary, "stats", faults) if job.summary else {}
@@ -60,7 +60,7 @@ def read_job(job: Job) -> Iterator[RawRun | ArtifactError]:
     yield from faults
 
 
-def _read_progress(job: Job, summary: dict[str, Any], groups: list[_Group]) -> dict[str, Any]:
+def _read_progress(job: HarborJob, summary: dict[str, Any], groups: list[_Group]) -> dict[str, Any]:
     trials = [trial for group in groups for trial in group.trials]
     planned = max(len(job.trials), len(trials), summary.get("n_total_trials") or 0)
     has_ended = bool(summary.get("finished_at", True)) if summary else not any(map(_was_cancelled, trials))
@@ -178,7 +178,7 @@ def _cut_suffix(trial_name: str) -> str:
     return trial_name.rpartition("__")[0] or trial_name
 
 
-def _read_agent_config(group: _Group, job: Job) -> dict[str, Any]:
+def _read_agent_config(group: _Group, job: HarborJob) -> dict[str, Any]:
     """From a trial, or else from the config of a job that has one agent."""
     if group.rebuilt < len(group.trials):
         return (group.trials[0].get("config") or {}).get("agent") or {}
@@ -206,7 +206,7 @@ def _read_header(group: _Group, position: int, agent: dict[str, Any], **fields: 
         variant=variant,
         primary_metric=rewards[0] if rewards else None,
         reported=_read_reported(group.stats, rewards),
-        experiment=Experiment(id=group.job_id, position=position),
+        experiment=ExperimentSettings(id=group.job_id, position=position),
         settings=public_settings(agent.get("kwargs") or {}) | drop_empty(settings),
         source=Source(format="harbor", remarks=list(_remark_on(group))),
         **fields,

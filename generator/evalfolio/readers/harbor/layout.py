@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import read_json
+from evalfolio.files.jsonio import read_json
 from evalfolio.readers.base import Candidate
 from evalfolio.readers.documents import peek_object
 from evalfolio.readers.paths import list_files
@@ -19,7 +19,7 @@ _TRIAL_FOLDER = re.compile(r".+__[0-9A-Za-z]{7}")
 
 
 @dataclass(frozen=True)
-class Job:
+class HarborJob:
     folder: Path
     summary: Path | None
     """The job's own result file, which an interrupted job may lack."""
@@ -34,30 +34,30 @@ class Job:
         return list(dict.fromkeys([*results, *inside, *([config] if config.is_file() else [])]))
 
 
-def locate_job(candidate: Candidate) -> Job | None:
+def locate_job(candidate: Candidate) -> HarborJob | None:
     path = candidate.path
     document = peek_object(candidate, _MARKER)
     if "n_total_trials" in document:
         trials = _list_trials(path.parent)
         is_theirs = path.name == RESULT_FILE or any(trial.parent.name.encode() in candidate.head for trial in trials)
-        return Job(path.parent, path, trials if is_theirs else [])
+        return HarborJob(path.parent, path, trials if is_theirs else [])
     if _is_trial(document) and path.name != RESULT_FILE:
         loose = [other for other in sorted(path.parent.glob("*.json")) if _is_trial(_peek(other))]
-        return Job(path.parent, None, loose or [path])
+        return HarborJob(path.parent, None, loose or [path])
     if path.name not in (RESULT_FILE, CONFIG_FILE):
         return None
     folder = path.resolve().parent if path.parent.name in ("", "..") else path.parent
     if _is_trial_folder(folder):
         return _locate_from_trial(folder)
     if path.name == RESULT_FILE and _is_cut_short(path) and (trials := _list_trials(path.parent)):
-        return Job(path.parent, path, trials)
+        return HarborJob(path.parent, path, trials)
     return None
 
 
-def _locate_from_trial(trial_folder: Path) -> Job:
+def _locate_from_trial(trial_folder: Path) -> HarborJob:
     folder = trial_folder.parent
     summary = folder / RESULT_FILE
-    return Job(folder, summary if "n_total_trials" in _peek(summary) else None, _list_trials(folder))
+    return HarborJob(folder, summary if "n_total_trials" in _peek(summary) else None, _list_trials(folder))
 
 
 def _list_trials(folder: Path) -> list[Path]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from evalfolio.jsonio import read_json
-from evalfolio.models import Lineage
+from evalfolio.files.jsonio import read_json
 from evalfolio.readers.base import Candidate, Claim, RawRun, ReadOptions
 from evalfolio.readers.documents import peek_object
 from evalfolio.readers.harness_lab.experiment import read_experiment
 from evalfolio.readers.harness_lab.lineage import read_lineage
+from evalfolio.run_format.models import Lineage
 
 _MARKER = r'"(harnesslab_version"|n_infra_failures"|variant_keys"|window_task_keys"|spec_hash"|exp_|grow_)'
 _EXPORT_SECTIONS = {"experiment", "variants", "tasks", "aggregates", "runs", "ablation_report", "sweep_report"}

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
-from evalfolio.models import Experiment, Header, Metric, Reported, RunStatus, Source
-from evalfolio.names import stable_id
 from evalfolio.readers.base import RawRun
 from evalfolio.readers.documents import drop_empty, pick
 from evalfolio.readers.harness_lab.results import read_result
 from evalfolio.readers.labels import public_settings
+from evalfolio.run_format.models import ExperimentSettings, Header, Metric, Reported, RunStatus, Source
+from evalfolio.run_format.names import stable_id
 
 _STATUSES: dict[str, RunStatus] = {"completed": "complete", "failed": "failed"}
 _POOLED = "Harness Lab pools all verified attempts, so a case with more of them weighs more."
@@ -91,7 +91,7 @@ def _read_settings(variant: dict[str, Any]) -> dict[str, Any]:
     )
 
 
-def _read_membership(document: dict[str, Any], position: int) -> Experiment:
+def _read_membership(document: dict[str, Any], position: int) -> ExperimentSettings:
     experiment = document["experiment"]
     name = experiment.get("name") or ""
     if sweep := document.get("sweep"):
@@ -101,7 +101,7 @@ def _read_membership(document: dict[str, Any], position: int) -> Experiment:
     else:
         kind, settings = "grow" if re.fullmatch(r".+/\w+/v\d+", name) else "plain", {}
     factors = document["variants"][position].get("factors") or {}
-    return Experiment.model_validate(
+    return ExperimentSettings.model_validate(
         {
             "id": experiment["id"],
             "name": name,

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from evalfolio.models import FinalScore, Lineage, Version
 from evalfolio.readers.documents import pick
+from evalfolio.run_format.models import FinalScore, Lineage, Version
 
 
 def read_lineage(document: dict[str, Any]) -> Lineage:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from evalfolio.jsonio import as_text
+from evalfolio.files.jsonio import as_text
 from evalfolio.readers.documents import add_known, drop_empty, pick
 from evalfolio.text import count
 

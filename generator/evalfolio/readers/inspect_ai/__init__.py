@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evalfolio.errors import ArtifactError
+from evalfolio.files.large_json import Handlers, discard, open_spool, stream_json
 from evalfolio.readers.base import Candidate, Claim, RawRun, ReadOptions
 from evalfolio.readers.documents import has_keys, peek_object
 from evalfolio.readers.inspect_ai.archive import open_archive
@@ -14,7 +15,6 @@ from evalfolio.readers.inspect_ai.header import to_header
 from evalfolio.readers.inspect_ai.samples import slim_sample, to_result
 from evalfolio.readers.inspect_ai.scores import Scorers
 from evalfolio.readers.labels import find_cohort_keys
-from evalfolio.readers.large_json import Handlers, discard, open_spool, stream_json
 
 # A header precedes its results, so the kinds of scores and cohorts are learnt from the first samples.
 _PREVIEW = 100

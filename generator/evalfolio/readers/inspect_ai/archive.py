@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NoReturn
 from isal import isal_zlib
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import parse_json
+from evalfolio.files.jsonio import parse_json
 from evalfolio.readers.inspect_ai.samples import MAX_SAMPLE_BYTES, parse_sample
 
 if sys.version_info >= (3, 14):

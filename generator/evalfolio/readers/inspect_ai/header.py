@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from evalfolio.models import Experiment, Git, Header, RunStatus, Source
-from evalfolio.names import stable_id
 from evalfolio.readers.documents import pick
 from evalfolio.readers.inspect_ai.scores import Scorers
 from evalfolio.readers.labels import name_with, public_settings
+from evalfolio.run_format.models import ExperimentSettings, Git, Header, RunStatus, Source
+from evalfolio.run_format.names import stable_id
 from evalfolio.text import shorten
 
 _STATUSES: dict[str, RunStatus] = {"success": "complete", "error": "failed"}
@@ -39,7 +39,7 @@ def to_header(log: dict[str, Any], scorers: Scorers) -> Header:
         reported=reported,
         # `inspect score` writes a copy with the same ids and times, and more scores.
         revision=len(reported) if status == "complete" else 0,
-        experiment=Experiment(id=started_together) if started_together else None,
+        experiment=ExperimentSettings(id=started_together) if started_together else None,
         git=Git(commit=revision.get("commit"), dirty=revision.get("dirty"), remote=revision.get("origin") or None)
         if revision
         else None,

@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, core_schema
 
-from evalfolio.jsonio import dump_json, parse_json
-from evalfolio.models import Event, ResultStatus
-from evalfolio.names import fingerprint
+from evalfolio.files.jsonio import dump_json, parse_json
 from evalfolio.readers.inspect_ai.scores import Scorers
 from evalfolio.readers.inspect_ai.usage import split_calls, split_usage
 from evalfolio.readers.labels import tags_from
+from evalfolio.run_format.models import Event, ResultStatus
+from evalfolio.run_format.names import fingerprint
 
 MAX_SAMPLE_BYTES = 512 << 20
 

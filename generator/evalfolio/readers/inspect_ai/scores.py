@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from evalfolio.models import Metric, Reported
-from evalfolio.names import fingerprint
 from evalfolio.readers.documents import is_number
+from evalfolio.run_format.models import Metric, Reported
+from evalfolio.run_format.names import fingerprint
 from evalfolio.text import shorten
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -17,7 +17,7 @@ _SPREADS = ("stderr", "bootstrap_std", "std", "var")
 
 
 @dataclass(frozen=True)
-class Grades:
+class SampleGrades:
     scores: dict[str, float | None] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)
@@ -43,8 +43,8 @@ class Scorers:
         self._stated_names = [self._name(entry.get("scorer") or entry["name"], entry["name"]) for entry in self._stated]
         self._seen = list(dict.fromkeys(name for sample in preview for name in self.grade(sample).scores))
 
-    def grade(self, sample: dict[str, Any]) -> Grades:
-        grades = Grades()
+    def grade(self, sample: dict[str, Any]) -> SampleGrades:
+        grades = SampleGrades()
         scores = sample.get("scores") or {}
         if sample.get("score") and not scores:
             scores = {self._stated[0]["name"] if self._stated else "score": sample["score"]}

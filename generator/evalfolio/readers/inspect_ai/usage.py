@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from evalfolio.models import Usage
+from evalfolio.run_format.models import Usage
 
 Counts = dict[str, Any]
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import read_json
+from evalfolio.files.jsonio import read_json
+from evalfolio.files.large_json import open_spool
 from evalfolio.readers.base import Candidate, Claim, RawRun, ReadOptions
-from evalfolio.readers.large_json import open_spool
 from evalfolio.readers.lm_eval.files import find_results, find_samples, is_results, is_samples, names_its_task, task_of
 from evalfolio.readers.lm_eval.report import Report
 from evalfolio.readers.lm_eval.runs import group_run, lone_samples_run, task_run

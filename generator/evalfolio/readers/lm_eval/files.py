@@ -6,8 +6,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from evalfolio.files.decoding import peek_text
 from evalfolio.readers.base import Candidate
-from evalfolio.readers.documents import has_keys, peek_object, peek_text
+from evalfolio.readers.documents import has_keys, peek_object
 
 _STAMP = re.compile(r"_(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?)$")
 _SAMPLES_PREFIX = "samples_"

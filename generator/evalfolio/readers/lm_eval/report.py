@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import as_text
-from evalfolio.models import Metric, Reported
+from evalfolio.files.jsonio import as_text
 from evalfolio.readers.documents import is_number, pick
 from evalfolio.readers.labels import public_settings
+from evalfolio.run_format.models import Metric, Reported
 
 NO_FILTER = "none"
 CORPUS_METRICS = frozenset({"perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte"})

@@ -6,12 +6,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from evalfolio.models import Header, Reported, Source
-from evalfolio.names import stable_id
 from evalfolio.readers.base import RawRun
 from evalfolio.readers.lm_eval.files import stamp_of, task_of
 from evalfolio.readers.lm_eval.report import CORPUS_METRICS, Report
 from evalfolio.readers.lm_eval.samples import Samples
+from evalfolio.run_format.models import Header, Reported, Source
+from evalfolio.run_format.names import stable_id
 
 _FORMAT = "lm-eval"
 _OVER_CORPUS = "The harness works this out over the whole corpus, so it has no score for each case."

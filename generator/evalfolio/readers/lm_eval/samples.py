@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import as_text, numbered_lines, parse_json, read_json
+from evalfolio.files.decoding import peek_text
+from evalfolio.files.jsonio import as_text, numbered_lines, parse_json, read_json
+from evalfolio.files.large_json import Spool
 from evalfolio.readers.base import Candidate
-from evalfolio.readers.documents import embedded_json, is_number, peek_text
+from evalfolio.readers.documents import embedded_json, is_number
 from evalfolio.readers.labels import tags_from
-from evalfolio.readers.large_json import Spool
 from evalfolio.readers.lm_eval.report import NO_FILTER, metric_name
 from evalfolio.text import shorten
 
@@ -19,7 +20,7 @@ _NOT_METRICS = frozenset({"doc_id", "doc", "target", "arguments", "resps", "filt
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
+class TaskDocument:
     stored: int
     scores: dict[str, float | None] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)
@@ -27,7 +28,7 @@ class Document:
 
 @dataclass(frozen=True)
 class Samples:
-    documents: dict[str, Document]
+    documents: dict[str, TaskDocument]
     spool: Spool
 
     def compute_means(self) -> dict[str, float]:
@@ -47,13 +48,13 @@ class Samples:
 
 
 def read_samples(path: Path, filters: list[str], spool: Spool) -> Samples:
-    documents: dict[str, Document] = {}
+    documents: dict[str, TaskDocument] = {}
     seen: Counter[str] = Counter()
     for where, line in _read_lines(path):
         try:
             case = str(int(line["doc_id"]))
             if case not in documents:
-                documents[case] = Document(spool.add(_to_result(line)))
+                documents[case] = TaskDocument(spool.add(_to_result(line)))
             _add_scores(documents[case], line, line.get("filter") or _name_block(seen[case], filters))
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             cause = f"the key {error} is missing" if isinstance(error, KeyError) else shorten(str(error), 200)
@@ -81,7 +82,7 @@ def _name_block(block: int, filters: list[str]) -> str:
     return f"filter-{block + 1}" if block else NO_FILTER
 
 
-def _add_scores(document: Document, line: dict[str, Any], filter_name: str) -> None:
+def _add_scores(document: TaskDocument, line: dict[str, Any], filter_name: str) -> None:
     for metric in line.get("metrics") or [key for key in line if key not in _NOT_METRICS]:
         value = line.get(metric)
         if isinstance(value, int | float):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import read_json
+from evalfolio.files.jsonio import read_json
 from evalfolio.readers.base import Candidate, Claim, RawRun, ReadOptions
 from evalfolio.readers.documents import peek_object
 from evalfolio.readers.personal_agent_eval.report import read_report

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import as_text, parse_json, read_json
+from evalfolio.files.jsonio import as_text, parse_json, read_json
 from evalfolio.readers.attachments import attach_file
 from evalfolio.readers.documents import add_known, as_id, drop_empty, embedded_json, pick
 from evalfolio.readers.personal_agent_eval.common import DIMENSIONS, PRIMARY, STATUSES, read_scores, read_usage

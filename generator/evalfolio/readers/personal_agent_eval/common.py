@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from evalfolio.models import Experiment, Header, Metric, Source
-from evalfolio.names import stable_id
 from evalfolio.readers.documents import add_known, drop_empty
+from evalfolio.run_format.models import ExperimentSettings, Header, Metric, Source
+from evalfolio.run_format.names import stable_id
 
 PRIMARY = "final_score"
 DIMENSIONS = ("task", "process", "autonomy", "closeness", "efficiency", "spark")
@@ -44,7 +44,7 @@ def make_header(
         variant=model,
         primary_metric=PRIMARY,
         metrics={PRIMARY: Metric(range=(0, 10), grader=campaign.grader), **dimensions},
-        experiment=Experiment(id=stable_id(campaign.suite, profiles), name=name, position=position),
+        experiment=ExperimentSettings(id=stable_id(campaign.suite, profiles), name=name, position=position),
         source=Source(format="personal_agent_eval", version="1", remarks=fields.pop("remarks", [])),
         **fields,
     )

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from evalfolio.models import Reported
 from evalfolio.readers.base import RawRun
 from evalfolio.readers.documents import drop_empty, pick
 from evalfolio.readers.personal_agent_eval.common import (
@@ -14,6 +13,7 @@ from evalfolio.readers.personal_agent_eval.common import (
     read_scores,
     read_usage,
 )
+from evalfolio.run_format.models import Reported
 
 
 def read_report(report: dict[str, Any]) -> Iterator[RawRun]:

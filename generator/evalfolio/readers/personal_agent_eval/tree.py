@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import read_json
+from evalfolio.files.jsonio import read_json
 from evalfolio.readers.base import RawRun
 from evalfolio.readers.documents import drop_empty, pick
 from evalfolio.readers.paths import list_files

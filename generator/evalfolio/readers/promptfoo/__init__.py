@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from evalfolio.errors import ArtifactError
-from evalfolio.models import Experiment, Header, Metric, Source
-from evalfolio.names import fingerprint, stable_id
+from evalfolio.files.large_json import Spool, discard, open_spool, stream_json
 from evalfolio.readers.base import Candidate, Claim, RawRun, ReadOptions
 from evalfolio.readers.documents import as_id, has_keys, peek_object
-from evalfolio.readers.labels import find_cohort_keys, short_label, tags_from
-from evalfolio.readers.large_json import Spool, discard, open_spool, stream_json
+from evalfolio.readers.labels import find_cohort_keys, tags_from
 from evalfolio.readers.promptfoo import flat
 from evalfolio.readers.promptfoo.cases import Cases, Test
-from evalfolio.readers.promptfoo.columns import Column, find_columns, name_variants
+from evalfolio.readers.promptfoo.columns import PromptColumn, find_columns, name_variants
 from evalfolio.readers.promptfoo.rows import PASS, SCORE, Row, to_result
+from evalfolio.run_format.models import ExperimentSettings, Header, Metric, Source
+from evalfolio.run_format.names import fingerprint, short_label, stable_id
 
 _MARKER = r'"(evalId|promptIdx|gradingResult|testPassCount|success|successes|shareableUrl|defaultTest|providers)"'
 
@@ -104,7 +104,7 @@ def _count_repeats(document: dict[str, Any]) -> int:
     return int(options.get("repeat") or 1)
 
 
-def _results(column: Column, ids: dict[Test, str], cohort_keys: frozenset[str], spool: Spool) -> Iterator[Any]:
+def _results(column: PromptColumn, ids: dict[Test, str], cohort_keys: frozenset[str], spool: Spool) -> Iterator[Any]:
     seen: Counter[str] = Counter()
     for row in sorted(column.rows, key=lambda row: row.position):
         result, case = spool.get(row.stored), ids[row.test]
@@ -113,7 +113,7 @@ def _results(column: Column, ids: dict[Test, str], cohort_keys: frozenset[str], 
 
 
 def _to_header(
-    path: Path, document: dict[str, Any], evaluation: str, column: Column, variant: str, remarks: list[str]
+    path: Path, document: dict[str, Any], evaluation: str, column: PromptColumn, variant: str, remarks: list[str]
 ) -> Header:
     metadata = document.get("metadata") or {}
     description = (document.get("config") or {}).get("description")
@@ -127,7 +127,7 @@ def _to_header(
         primary_metric=PASS,
         metrics={PASS: Metric(range=(0, 1)), SCORE: Metric()},
         reported=reported,
-        experiment=Experiment(id=evaluation, name=short_label(description or ""), position=column.position),
+        experiment=ExperimentSettings(id=evaluation, name=short_label(description or ""), position=column.position),
         settings=column.describe_settings(),
         source=Source(
             format="promptfoo",

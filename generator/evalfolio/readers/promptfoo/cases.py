@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from evalfolio.jsonio import as_text
-from evalfolio.names import fingerprint, slug
+from evalfolio.files.jsonio import as_text
+from evalfolio.run_format.names import fingerprint, slug
 
 _LABELLED_TESTS = 1000
 

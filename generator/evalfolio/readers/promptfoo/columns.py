@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from evalfolio.errors import ArtifactError
-from evalfolio.models import Reported
 from evalfolio.readers.documents import drop_empty, pick
-from evalfolio.readers.labels import name_with, short_label
+from evalfolio.readers.labels import name_with
 from evalfolio.readers.promptfoo.rows import PASS, SCORE, Row, metric_name, prompt_label
+from evalfolio.run_format.models import Reported
+from evalfolio.run_format.names import short_label
 
 _SAMPLING = (
     *("model", "temperature", "top_p", "top_k", "topP", "topK", "seed", "stop", "reasoning_effort", "reasoning"),
@@ -24,7 +25,7 @@ _POOLED = "promptfoo averages over its rows; here a case's repeats are averaged 
 
 
 @dataclass
-class Column:
+class PromptColumn:
     position: int
     provider: str
     prompt: str
@@ -53,7 +54,7 @@ class Column:
         return reported
 
 
-def find_columns(summary: dict[str, Any], config: dict[str, Any], rows: list[Row], path: Path) -> list[Column]:
+def find_columns(summary: dict[str, Any], config: dict[str, Any], rows: list[Row], path: Path) -> list[PromptColumn]:
     stated = summary.get("prompts") or ((summary.get("table") or {}).get("head") or {}).get("prompts") or []
     listed = [_to_column(position, entry) for position, entry in enumerate(stated) if isinstance(entry, dict)]
     if listed and all(row.column is not None for row in rows):
@@ -71,13 +72,13 @@ def find_columns(summary: dict[str, Any], config: dict[str, Any], rows: list[Row
     return columns
 
 
-def name_variants(columns: list[Column]) -> list[str]:
+def name_variants(columns: list[PromptColumn]) -> list[str]:
     """The provider, and the prompt where there are several. A lone prompt can so be edited within one series."""
     prompts = _name_prompts({column.prompt for column in columns})
     names = [
         " / ".join(filter(None, [_public(column.provider), prompts[column.prompt]])) or "default" for column in columns
     ]
-    namesakes: dict[str, list[Column]] = {}
+    namesakes: dict[str, list[PromptColumn]] = {}
     for name, column in zip(names, columns, strict=True):
         namesakes.setdefault(name, []).append(column)
     seen: Counter[str] = Counter()
@@ -93,12 +94,12 @@ def name_variants(columns: list[Column]) -> list[str]:
     return distinct
 
 
-def _to_column(position: int, entry: dict[str, Any]) -> Column:
+def _to_column(position: int, entry: dict[str, Any]) -> PromptColumn:
     provider, template = entry.get("provider") or "", entry.get("raw") or ""
-    return Column(position, provider, prompt_label(entry) or template, template, entry.get("metrics") or {})
+    return PromptColumn(position, provider, prompt_label(entry) or template, template, entry.get("metrics") or {})
 
 
-def _group_rows(rows: list[Row], listed: list[Column], path: Path) -> list[Column]:
+def _group_rows(rows: list[Row], listed: list[PromptColumn], path: Path) -> list[PromptColumn]:
     """Old rows name their provider and prompt, but not their column."""
     groups: dict[tuple[int, str, str], list[Row]] = {}
     for row in rows:
@@ -113,11 +114,11 @@ def _group_rows(rows: list[Row], listed: list[Column], path: Path) -> list[Colum
                 "to. Give each provider a label and run promptfoo again."
             )
         template, metrics = (matches[0].template, matches[0].metrics) if matches else ("", {})
-        columns.append(Column(position, provider, prompt, template, metrics, rows=members))
+        columns.append(PromptColumn(position, provider, prompt, template, metrics, rows=members))
     return columns
 
 
-def _add_sampling(columns: list[Column], providers: Any) -> None:
+def _add_sampling(columns: list[PromptColumn], providers: Any) -> None:
     """Of providers that share a name, the first column of a prompt is the first of them, and so on."""
     configs: dict[str, list[dict[str, Any]]] = {}
     for entry in providers if isinstance(providers, list) else [providers]:

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import numbered_lines, parse_json
+from evalfolio.files.decoding import decode_text, peek_text
+from evalfolio.files.jsonio import numbered_lines, parse_json
+from evalfolio.files.sheets import split_records
 from evalfolio.readers.base import Candidate
-from evalfolio.readers.documents import embedded_json, peek_text
+from evalfolio.readers.documents import embedded_json
 from evalfolio.readers.promptfoo.rows import FAILED_WITH_ERROR
-from evalfolio.readers.sheets import decode_text, split_records
 
 _COLUMN = re.compile(r"\[(.+?)\] (.*)", re.DOTALL)
 _OUTCOME = re.compile(r',"?\[(PASS|FAIL|ERROR)\] |,(PASS|FAIL|ERROR),')

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sys import intern
 from typing import Any, Self
 
-from evalfolio.jsonio import as_text
+from evalfolio.files.jsonio import as_text
 from evalfolio.readers.documents import drop_empty
 from evalfolio.readers.labels import public_settings
 from evalfolio.readers.promptfoo.cases import Test, case_vars

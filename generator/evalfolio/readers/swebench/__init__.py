@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import read_json
+from evalfolio.files.decoding import decode_text, peek_text
+from evalfolio.files.jsonio import read_json
 from evalfolio.readers.base import Candidate, Claim, RawRun, ReadOptions
-from evalfolio.readers.documents import drop_empty, peek_text, pick
-from evalfolio.readers.sheets import decode_text
+from evalfolio.readers.documents import drop_empty, pick
 from evalfolio.readers.swebench import runs
 from evalfolio.readers.swebench.splits import (
     INSTANCE_ID,

@@ -10,11 +10,11 @@ from typing import Any, Literal
 from pydantic import BaseModel, StrictBool, TypeAdapter
 
 from evalfolio.errors import ArtifactError
-from evalfolio.models import Header, Metric, Reported, Source
-from evalfolio.names import stable_id
 from evalfolio.readers.base import RawRun
 from evalfolio.readers.documents import drop_empty, pick
 from evalfolio.readers.swebench.splits import UNKNOWN_SPLIT, repository_of, split_named, split_of
+from evalfolio.run_format.models import Header, Metric, Reported, Source
+from evalfolio.run_format.names import stable_id
 
 METRIC = "resolved"
 

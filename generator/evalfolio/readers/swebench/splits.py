@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import parse_json
-from evalfolio.readers.sheets import WORKBOOK_SUFFIXES, decode_text, read_sheet
+from evalfolio.files.decoding import decode_text
+from evalfolio.files.jsonio import parse_json
+from evalfolio.files.sheets import WORKBOOK_SUFFIXES, read_sheet
 from evalfolio.readers.tables.roles import columns_named_for
 
 INSTANCE_ID = r"[\w.-]{1,100}__[\w.-]{1,100}-\d+"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evalfolio.errors import ArtifactError, PassedOverError
+from evalfolio.files.sheets import JSON_SUFFIXES, WORKBOOK_SUFFIXES, normalise_name, peek_sheets, read_sheets
 from evalfolio.readers.base import Candidate, Claim, RawRun, ReadOptions
-from evalfolio.readers.sheets import JSON_SUFFIXES, WORKBOOK_SUFFIXES, normalise_name, peek_sheets, read_sheets
 from evalfolio.readers.tables.layout import (
     Layout,
     choose_layout,
@@ -20,7 +20,7 @@ from evalfolio.readers.tables.numbers import holds_fractions, holds_verdicts
 from evalfolio.readers.tables.results import Rows, describe_layout
 from evalfolio.readers.tables.roles import check_roles, is_score_name
 from evalfolio.readers.tables.runs import make_runs
-from evalfolio.readers.tables.table import Table
+from evalfolio.readers.tables.table import ResultTable
 from evalfolio.readers.tables.tidying import drop_summary_rows, number_rows
 from evalfolio.readers.tables.wide import find_spread, melt, stack_cases
 from evalfolio.text import shorten
@@ -42,7 +42,7 @@ def claim(candidate: Candidate, options: ReadOptions) -> Claim | None:
     elif suffix in _SPREADSHEET_SUFFIXES and not (sheets and candidate.head):
         is_table = True  # An export that failed, or a workbook that does not open.
     else:
-        tables = [Table.from_sheet(sheet) for sheet in sheets]
+        tables = [ResultTable.from_sheet(sheet) for sheet in sheets]
         is_table = any(_looks_like_results(table, options) for table in tables)
         if not is_table and (doubt := next(filter(None, map(_explain_doubt, tables)), None)):
             raise PassedOverError(f"{candidate.path}: {doubt}")
@@ -51,7 +51,7 @@ def claim(candidate: Candidate, options: ReadOptions) -> Claim | None:
 
 def read(claim: Claim, options: ReadOptions) -> Iterator[RawRun | ArtifactError]:
     path = claim.files[0]
-    tables = [Table.from_sheet(sheet) for sheet in read_sheets(path)]
+    tables = [ResultTable.from_sheet(sheet) for sheet in read_sheets(path)]
     if len(tables) > 1:
         tables = [table for table in tables if _looks_like_results(table, options)] or tables[:1]
     for table in tables:
@@ -61,7 +61,7 @@ def read(claim: Claim, options: ReadOptions) -> Iterator[RawRun | ArtifactError]
             yield error
 
 
-def _looks_like_results(table: Table, options: ReadOptions) -> bool:
+def _looks_like_results(table: ResultTable, options: ReadOptions) -> bool:
     """Stricter than reading, because case files, price lists and summaries lie in the same folders."""
     present = {normalise_name(column) for column in table.cells}
     wanted = {role: [n for n in names if normalise_name(n) in present] for role, names in options.columns.items()}
@@ -84,7 +84,7 @@ def _looks_like_results(table: Table, options: ReadOptions) -> bool:
     return bool(layout["score"]) or (len(columns) > 1 and all(holds_fractions(table, column) for column in columns))
 
 
-def _explain_doubt(table: Table) -> str | None:
+def _explain_doubt(table: ResultTable) -> str | None:
     """What a table lacks, if a user may well expect it to be read. Case files and settings are not mentioned."""
     if len(table.numbers) < 2:
         return None
@@ -103,14 +103,14 @@ def _explain_doubt(table: Table) -> str | None:
     return None
 
 
-def _has_unnamed_cases(table: Table, layout: Layout) -> bool:
+def _has_unnamed_cases(table: ResultTable, layout: Layout) -> bool:
     """Several passes and fails for each variant are results, whatever their cases are called."""
     has_several = len(table.numbers) >= 2 * max(1, table.count_distinct(layout["variant"] + layout["suite"]))
     is_graded = any(holds_verdicts(table, column) for column in layout["score"])
     return has_several and is_graded and bool(layout["variant"] or layout["output"])
 
 
-def _read_table(table: Table, path: Path, tab: str | None, options: ReadOptions) -> list[RawRun]:
+def _read_table(table: ResultTable, path: Path, tab: str | None, options: ReadOptions) -> list[RawRun]:
     if not table.numbers:
         raise ArtifactError(f"{table.sheet.where}: the table has no rows. Write it again, or move it away.")
     given = resolve_columns(table, options.columns)
@@ -143,7 +143,7 @@ def _read_table(table: Table, path: Path, tab: str | None, options: ReadOptions)
     return runs
 
 
-def _complete_layout(table: Table, layout: Layout) -> None:
+def _complete_layout(table: ResultTable, layout: Layout) -> None:
     layout["case"] = layout["case"] or guess_case(table, layout)
     if not layout["case"]:
         raise _lack(table, "case")
@@ -151,7 +151,7 @@ def _complete_layout(table: Table, layout: Layout) -> None:
         layout["score"] = [column for column in possible_scores(table, layout) if holds_fractions(table, column)]
 
 
-def _lack(table: Table, role: str) -> ArtifactError:
+def _lack(table: ResultTable, role: str) -> ArtifactError:
     columns = shorten(", ".join(table.cells), 200)
     return ArtifactError(
         f"{table.sheet.where}: found no {role} column among {columns}. Name it with --column {role}=NAME."

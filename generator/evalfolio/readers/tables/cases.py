@@ -3,13 +3,13 @@
 from evalfolio.readers.labels import id_from_input
 from evalfolio.readers.tables.layout import Layout
 from evalfolio.readers.tables.roles import columns_named_for, plain_name
-from evalfolio.readers.tables.table import Table, join_labels
+from evalfolio.readers.tables.table import ResultTable, join_labels
 
 _LONGEST_ID = 200
 _LONGEST_WORD = 40
 
 
-def read_cases(table: Table, layout: Layout, given: Layout) -> list[str]:
+def read_cases(table: ResultTable, layout: Layout, given: Layout) -> list[str]:
     """Each row's id. A column that had to be hashed becomes the input, if there is none."""
     cases = table.labels(layout["case"])
     if "" in cases:

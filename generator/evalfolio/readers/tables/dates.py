@@ -5,19 +5,19 @@ import warnings
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from evalfolio.readers.tables.table import Table, as_label
+from evalfolio.readers.tables.table import ResultTable, as_label
 
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)(?!\d)")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _NO_DATE = frozenset({"", "na", "n/a", "nat", "nan", "none", "null", "-"})
 
 
-def holds_dates(table: Table, column: str) -> bool:
+def holds_dates(table: ResultTable, column: str) -> bool:
     texts = [text for text in map(as_label, table.sample(column)[:20]) if text.lower() not in _NO_DATE]
     return 2 * sum(_parse(text, day_first=True) is not None for text in texts) >= len(texts)
 
 
-def read_dates(table: Table, column: str, date_order: str | None) -> list[datetime | None]:
+def read_dates(table: ResultTable, column: str, date_order: str | None) -> list[datetime | None]:
     labels = table.labels([column])
     texts = [text for text in dict.fromkeys(labels) if text.lower() not in _NO_DATE]
     day_first = _is_day_first(table, column, texts, date_order)
@@ -28,7 +28,7 @@ def read_dates(table: Table, column: str, date_order: str | None) -> list[dateti
     return [dates.get(label) for label in labels]
 
 
-def _is_day_first(table: Table, column: str, texts: list[str], date_order: str | None) -> bool:
+def _is_day_first(table: ResultTable, column: str, texts: list[str], date_order: str | None) -> bool:
     matches = [match for match in map(_DAY_AND_MONTH.match, texts) if match]
     day_first = next((match.string for match in matches if int(match[1]) > 12), None)
     month_first = next((match.string for match in matches if int(match[3]) > 12), None)

@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from evalfolio.errors import ArtifactError
-from evalfolio.names import did_you_mean
-from evalfolio.readers.sheets import UNNAMED, normalise_name
+from evalfolio.files.sheets import UNNAMED, normalise_name
 from evalfolio.readers.tables import numbers
 from evalfolio.readers.tables.dates import holds_dates
 from evalfolio.readers.tables.roles import (
@@ -17,7 +16,8 @@ from evalfolio.readers.tables.roles import (
     is_score_name,
     plain_name,
 )
-from evalfolio.readers.tables.table import Table, as_label
+from evalfolio.readers.tables.table import ResultTable, as_label
+from evalfolio.text import did_you_mean
 
 Layout = dict[str, list[str]]
 """For every role, its columns."""
@@ -30,7 +30,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MOST_REPETITIONS = 20
 
 
-def resolve_columns(table: Table, given: Mapping[str, Sequence[str]]) -> Layout:
+def resolve_columns(table: ResultTable, given: Mapping[str, Sequence[str]]) -> Layout:
     """The columns that the user named, whatever the case and spacing of their headings."""
     known = {normalise_name(column): column for column in table.cells}
     layout: Layout = {}
@@ -44,7 +44,7 @@ def resolve_columns(table: Table, given: Mapping[str, Sequence[str]]) -> Layout:
     return layout
 
 
-def choose_layout(table: Table, given: Layout) -> Layout:
+def choose_layout(table: ResultTable, given: Layout) -> Layout:
     """Roles that are not `given` go to the columns with their usual names and fitting values."""
     layout: Layout = {role: list(given.get(role, ())) for role in ROLES}
     for role in ROLES:
@@ -62,18 +62,18 @@ def choose_layout(table: Table, given: Layout) -> Layout:
     return layout
 
 
-def unused_columns(table: Table, layout: Layout) -> list[str]:
+def unused_columns(table: ResultTable, layout: Layout) -> list[str]:
     used = {column for columns in layout.values() for column in columns}
     return [column for column in table.cells if column not in used]
 
 
-def possible_scores(table: Table, layout: Layout) -> list[str]:
+def possible_scores(table: ResultTable, layout: Layout) -> list[str]:
     """Columns without a role whose values could be scores."""
     unused = unused_columns(table, layout)
     return [c for c in unused if not NOT_A_SCORE.fullmatch(plain_name(c)) and numbers.holds_scores(table, c)]
 
 
-def widen_identity(table: Table, layout: Layout, given: Layout) -> None:
+def widen_identity(table: ResultTable, layout: Layout, given: Layout) -> None:
     """Rows that look like repetitions may be other cases (ids restart in each subject) or other variants."""
     unused = unused_columns(table, layout)
     subjects = [column for column in layout["tags"] if "tag" not in plain_name(column)]
@@ -99,14 +99,14 @@ def widen_identity(table: Table, layout: Layout, given: Layout) -> None:
             distinct = parted
 
 
-def _restarts_in_each_case(table: Table, layout: Layout, column: str) -> bool:
+def _restarts_in_each_case(table: ResultTable, layout: Layout, column: str) -> bool:
     """Many samples in each of a few tasks are the cases. A few in each of many tasks are repetitions."""
     levels = table.count_distinct([column])
     tasks, pairs = table.count_distinct(layout["case"]), table.count_distinct([*layout["case"], column])
     return max(tasks, _MOST_REPETITIONS) < levels < pairs
 
 
-def _identity(table: Table, layout: Layout) -> list[str]:
+def _identity(table: ResultTable, layout: Layout) -> list[str]:
     """The columns that tell one result from another. Times of single rows are not among them."""
     roles = ["suite", "variant", "run", "commit", "branch", "case", "repetition", "metric"]
     if table.count_distinct(layout["date"]) * 2 <= len(table.numbers):
@@ -114,7 +114,7 @@ def _identity(table: Table, layout: Layout) -> list[str]:
     return [column for role in roles for column in layout[role]]
 
 
-def _fits(table: Table, column: str, role: str) -> bool:
+def _fits(table: ResultTable, column: str, role: str) -> bool:
     if not table.sample(column):
         return not table.numbers or role in ("output", "expected")
     if role == "variant" and plain_name(column) in ("candidate", "agent", "llm", "system"):
@@ -130,7 +130,7 @@ def _fits(table: Table, column: str, role: str) -> bool:
     return True
 
 
-def _settle_run(table: Table, layout: Layout, given: Layout) -> None:
+def _settle_run(table: ResultTable, layout: Layout, given: Layout) -> None:
     """`run` may number the repetitions, name the variant, or be an id of each row."""
     if "run" in given or not layout["run"]:
         return
@@ -144,7 +144,7 @@ def _settle_run(table: Table, layout: Layout, given: Layout) -> None:
         layout["variant"], layout["run"] = layout["run"], []
 
 
-def _choose_case(table: Table, layout: Layout) -> list[str]:
+def _choose_case(table: ResultTable, layout: Layout) -> list[str]:
     """An id that differs on every row leaves nothing to pair, so one that variants share is preferred."""
     unused = unused_columns(table, layout)
     named = [column for column in columns_named_for("case", unused) if table.sample(column) or not table.numbers]
@@ -158,12 +158,12 @@ def _choose_case(table: Table, layout: Layout) -> list[str]:
     return candidates[:1]
 
 
-def _is_row_id(table: Table, column: str) -> bool:
+def _is_row_id(table: ResultTable, column: str) -> bool:
     """Hosted tools give each row of an export a random id, which no other run shares."""
     return plain_name(column) == "id" and all(_UUID.fullmatch(as_label(cell)) for cell in table.sample(column))
 
 
-def guess_case(table: Table, layout: Layout) -> list[str]:
+def guess_case(table: ResultTable, layout: Layout) -> list[str]:
     """For a table in which no column has a usual name: the first that is not a score and tells rows apart."""
     unused = unused_columns(table, layout)
     texts = [column for column in unused if table.sample(column) and not numbers.holds(table, column, "score")]
@@ -173,7 +173,7 @@ def guess_case(table: Table, layout: Layout) -> list[str]:
     return [column for column in unused[:1] if column.startswith(UNNAMED) or not normalise_name(column)]
 
 
-def _settle_texts(table: Table, layout: Layout, given: Layout) -> None:
+def _settle_texts(table: ResultTable, layout: Layout, given: Layout) -> None:
     is_answer = [plain_name(column) for column in layout["output"]] == ["answer"]
     if is_answer and "output" not in given and not (layout["expected"] or layout["variant"]):
         layout["expected"], layout["output"] = layout["output"], []
@@ -185,7 +185,7 @@ def _settle_texts(table: Table, layout: Layout, given: Layout) -> None:
             layout["input"], layout["prompt"] = layout["prompt"], []
 
 
-def _choose_scores(table: Table, layout: Layout) -> list[str]:
+def _choose_scores(table: ResultTable, layout: Layout) -> list[str]:
     unused = unused_columns(table, layout)
     names = [c for c in unused if is_score_name(c) or (layout["metric"] and plain_name(c) == "value")]
     if not table.numbers:
@@ -198,7 +198,7 @@ def _choose_scores(table: Table, layout: Layout) -> list[str]:
     return list(layout["status"]) if words & verdicts else []
 
 
-def _is_free_result(table: Table, column: str) -> bool:
+def _is_free_result(table: ResultTable, column: str) -> bool:
     """Beside a score, `result` may hold the answer, or words such as `failed: wrong type`."""
     if plain_name(column) != "result":
         return False

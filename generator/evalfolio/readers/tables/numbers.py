@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from evalfolio.models import ResultStatus
 from evalfolio.readers.tables.roles import SECONDS_PER, plain_name
-from evalfolio.readers.tables.table import Table, as_label
+from evalfolio.readers.tables.table import ResultTable, as_label
+from evalfolio.run_format.models import ResultStatus
 
 _PASSES = "true yes y t pass passed correct success succeeded resolved solved ok wahr vrai ja oui ✓ ✔ ✅"
 _FAILS = "false no n f fail failed failure incorrect wrong unresolved unsolved falsch faux nein non ✗ ✘ ❌"
@@ -47,7 +47,7 @@ def as_word(value: Any) -> str:
     return text.replace("−", "-").replace("\ufe0f", "").removesuffix(".")
 
 
-def holds(table: Table, column: str, kind: str) -> bool:
+def holds(table: ResultTable, column: str, kind: str) -> bool:
     """Whether most cells are of this kind: score, latency, cost or count. The odd one out is reported on reading."""
     lead = 0
     for word in map(as_word, table.sample(column)):
@@ -57,36 +57,36 @@ def holds(table: Table, column: str, kind: str) -> bool:
     return lead >= 0
 
 
-def holds_scores(table: Table, column: str) -> bool:
+def holds_scores(table: ResultTable, column: str) -> bool:
     """Like `holds`, but an empty column does not count."""
     return holds(table, column, "score") and not all(map(_has_no_value, map(as_word, table.sample(column))))
 
 
-def holds_fractions(table: Table, column: str) -> bool:
+def holds_fractions(table: ResultTable, column: str) -> bool:
     """Whether the scores run from 0 to 1. One may not, since it may be a total."""
     parts = [part for value in table.sample(column) if (part := _split(as_word(value), "score"))]
     outside = sum(not unit and not _FRACTION.fullmatch(digits) for digits, unit in parts)
     return outside < min(2, len(parts) / 2)
 
 
-def holds_only_scores(table: Table, column: str) -> bool:
+def holds_only_scores(table: ResultTable, column: str) -> bool:
     """Whether every cell that is filled has a score."""
     return all(_split(as_word(label), "score") for label in set(table.labels([column])) if label)
 
 
-def holds_verdicts(table: Table, column: str) -> bool:
+def holds_verdicts(table: ResultTable, column: str) -> bool:
     """Whether the scores are pass or fail, which those of a summary never are."""
     parts = [part for value in table.sample(column) if (part := _split(as_word(value), "score"))]
     return bool(parts) and all(not unit and re.fullmatch(r"[01]([.,]0*)?", digits) for digits, unit in parts)
 
 
-def states_unit(table: Table, column: str) -> bool:
+def states_unit(table: ResultTable, column: str) -> bool:
     """Whether the heading or the cells of a latency column say what they count."""
     units = (_split(as_word(value), "latency") for value in table.sample(column))
     return plain_name(column).rpartition("_")[2] in SECONDS_PER or any(part and part[1] for part in units)
 
 
-def read_numbers(table: Table, column: str, kind: str) -> list[float | None]:
+def read_numbers(table: ResultTable, column: str, kind: str) -> list[float | None]:
     """Each distinct cell is read once: a column of 100,000 scores often has two."""
     cells = [cell if type(cell) in (str, float) else as_label(cell) for cell in table.cells[column]]
     values: dict[Any, float | None] = {}
@@ -141,7 +141,7 @@ def _heading_scale(column: str, kind: str) -> float:
     return SECONDS_PER.get(last_word, 1.0) if kind == "latency" else 1.0
 
 
-def _number_reader(table: Table, column: str, kind: str, numbers: list[Any]) -> Callable[[Any, Any], float]:
+def _number_reader(table: ResultTable, column: str, kind: str, numbers: list[Any]) -> Callable[[Any, Any], float]:
     """1,234 is read as the rest of its column, or else of its table, writes decimals."""
     doubtful = any(isinstance(digits, str) and _EITHER_WAY.fullmatch(digits) for digits in numbers)
     marks = _decimal_marks(numbers) if doubtful else set()

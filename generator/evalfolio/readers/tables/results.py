@@ -8,14 +8,14 @@ from itertools import combinations
 from statistics import median
 from typing import Any
 
+from evalfolio.files.sheets import UNNAMED
 from evalfolio.readers.documents import embedded_json
-from evalfolio.readers.sheets import UNNAMED
 from evalfolio.readers.tables import numbers
 from evalfolio.readers.tables.cases import read_cases
 from evalfolio.readers.tables.dates import read_dates
 from evalfolio.readers.tables.layout import NUMBER_KINDS, Layout, unused_columns
 from evalfolio.readers.tables.roles import OUTCOME, SCORE_GROUPS, plain_name
-from evalfolio.readers.tables.table import Table, as_label, is_blank
+from evalfolio.readers.tables.table import ResultTable, as_label, is_blank
 from evalfolio.text import count, shorten
 
 _MOST_LISTED = 8
@@ -28,7 +28,7 @@ Scores = list[float | None]
 class Rows:
     """A table with its columns read according to their roles."""
 
-    def __init__(self, table: Table, layout: Layout, given: Layout, date_order: str | None) -> None:
+    def __init__(self, table: ResultTable, layout: Layout, given: Layout, date_order: str | None) -> None:
         self.table, self.layout = table, layout
         self.cases = read_cases(table, layout, given)
         self.scores = _read_scores(table, layout, chosen="score" in given)
@@ -107,7 +107,7 @@ class Rows:
         return result
 
 
-def _read_tags(table: Table, columns: list[str]) -> list[list[str]]:
+def _read_tags(table: ResultTable, columns: list[str]) -> list[list[str]]:
     """Rows with the same cells share one list."""
 
     @cache
@@ -126,7 +126,7 @@ def _split_tags(column: str, label: str, columns: int) -> list[str]:
     return [f"{name}:{label}" if columns > 1 or label.isdecimal() else label]
 
 
-def _read_scores(table: Table, layout: Layout, *, chosen: bool) -> dict[str, Scores]:
+def _read_scores(table: ResultTable, layout: Layout, *, chosen: bool) -> dict[str, Scores]:
     """By metric, the primary one first."""
     scores = {column: numbers.read_numbers(table, column, "score") for column in layout["score"]}
     if not chosen:
@@ -144,7 +144,7 @@ def _name_metric(column: str) -> str:
     return column.lower() if re.fullmatch(r"\w+@\d+", column) else plain_name(column) or column
 
 
-def _is_copy(table: Table, scores: dict[str, Scores], first: str, second: str) -> bool:
+def _is_copy(table: ResultTable, scores: dict[str, Scores], first: str, second: str) -> bool:
     """Two columns for the main score that disagree are refused, unless one is a grade and the other pass or fail."""
     pairs = list(zip(scores[first], scores[second], strict=True))
     row = next((row for row, (a, b) in enumerate(pairs) if a != b and a is not None and b is not None), None)
@@ -159,7 +159,7 @@ def _is_copy(table: Table, scores: dict[str, Scores], first: str, second: str) -
     )
 
 
-def _read_amounts(table: Table, layout: Layout, given: Layout) -> dict[str, list[Any]]:
+def _read_amounts(table: ResultTable, layout: Layout, given: Layout) -> dict[str, list[Any]]:
     amounts: dict[str, list[Any]] = {}
     for role, kind in NUMBER_KINDS.items():
         for column in layout[role]:

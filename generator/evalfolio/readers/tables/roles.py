@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from evalfolio.errors import ConfigError
-from evalfolio.names import did_you_mean
-from evalfolio.readers.sheets import normalise_name
+from evalfolio.files.sheets import normalise_name
+from evalfolio.text import did_you_mean
 
 # Within a role, the likeliest name comes first.
 _USUAL = {

@@ -7,13 +7,13 @@ from pathlib import Path
 from statistics import median
 from typing import Any, Literal, NamedTuple
 
-from evalfolio.models import Git, Header, Metric, Source
-from evalfolio.names import stable_id
 from evalfolio.readers.base import RawRun
 from evalfolio.readers.paths import guess_names
 from evalfolio.readers.tables.results import Rows
 from evalfolio.readers.tables.roles import LOWER_IS_BETTER
 from evalfolio.readers.tables.tidying import unify_spellings
+from evalfolio.run_format.models import Git, Header, Metric, Source
+from evalfolio.run_format.names import stable_id
 
 _PAUSE_BETWEEN_RUNS = timedelta(minutes=30)
 

@@ -7,8 +7,8 @@ from itertools import filterfalse, islice
 from typing import Any, Self
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import as_text
-from evalfolio.readers.sheets import Sheet
+from evalfolio.files.jsonio import as_text
+from evalfolio.files.sheets import Sheet
 from evalfolio.readers.tables.roles import columns_named_for, plain_name
 from evalfolio.text import shorten
 
@@ -19,7 +19,7 @@ _ABOUT_THE_SETUP = ("version", "config", "configuration", "harness", "system", "
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     sheet: Sheet
     numbers: list[int]
     """The line that each row came from."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from evalfolio.readers.tables import numbers
 from evalfolio.readers.tables.layout import Layout
-from evalfolio.readers.tables.table import Table, is_blank
+from evalfolio.readers.tables.table import ResultTable, is_blank
 from evalfolio.text import count
 
 _TOTAL = re.compile(r"(grand |sub)?totals?|overall|average( score)?|avg|pass rate|accuracy|gesamt|summe")
@@ -14,7 +14,7 @@ _TOTAL = re.compile(r"(grand |sub)?totals?|overall|average( score)?|avg|pass rat
 _STATISTIC = re.compile(r"mean|sum|median|count|min|max|std|stdev|all")
 
 
-def drop_summary_rows(table: Table, layout: Layout, scores: list[str]) -> Table:
+def drop_summary_rows(table: ResultTable, layout: Layout, scores: list[str]) -> ResultTable:
     """Totals that end the table or a variant's rows, and rows of units or notes."""
     cases, variants = table.labels(layout["case"]), table.labels(layout["variant"])
     first_cells = next(iter(table.cells.values()))
@@ -40,12 +40,12 @@ def drop_summary_rows(table: Table, layout: Layout, scores: list[str]) -> Table:
     return table.keep_rows([row for row in range(len(cases)) if row not in dropped])
 
 
-def _is_note(table: Table, row: int, scores: list[str], case: str) -> bool:
+def _is_note(table: ResultTable, row: int, scores: list[str], case: str) -> bool:
     words = (numbers.as_word(table.cells[column][row]) for column in scores)
     return not case and not any(word in numbers.WORDS or re.search(r"\d", word) for word in words)
 
 
-def _stands_out(table: Table, row: int, scores: list[str]) -> bool:
+def _stands_out(table: ResultTable, row: int, scores: list[str]) -> bool:
     cells = ((table.cells[column], table.cells[column][row]) for column in scores)
     return any(
         not is_blank(cell) and numbers.as_word(cell) not in ("0", "1", *numbers.WORDS) and values.count(cell) == 1
@@ -53,7 +53,7 @@ def _stands_out(table: Table, row: int, scores: list[str]) -> bool:
     )
 
 
-def number_rows(table: Table, layout: Layout) -> Table:
+def number_rows(table: ResultTable, layout: Layout) -> ResultTable:
     """For a table that does not name its cases: each variant's first row is case 1."""
     seen: Counter[str] = Counter()
     cases = []
@@ -64,7 +64,7 @@ def number_rows(table: Table, layout: Layout) -> Table:
     return replace(table, cells=table.cells | {"case": cases})
 
 
-def unify_spellings(table: Table, variants: list[str], cases: list[str]) -> list[str]:
+def unify_spellings(table: ResultTable, variants: list[str], cases: list[str]) -> list[str]:
     """`Alpha` on a few rows is `alpha`. Spellings that each cover the same cases are different variants."""
     spellings = defaultdict(list)
     for name, _ in Counter(variants).most_common():

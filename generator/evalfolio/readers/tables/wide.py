@@ -7,7 +7,7 @@ from typing import Any
 from evalfolio.readers.tables import numbers
 from evalfolio.readers.tables.layout import NUMBER_KINDS, Layout, names_a_model, possible_scores, unused_columns
 from evalfolio.readers.tables.roles import columns_named_for, is_score_name, plain_name
-from evalfolio.readers.tables.table import Table
+from evalfolio.readers.tables.table import ResultTable
 from evalfolio.text import count
 
 Spread = dict[str, dict[str, str]]
@@ -16,7 +16,7 @@ Spread = dict[str, dict[str, str]]
 _FIELD_ROLES = ("output", "reason", "error", *NUMBER_KINDS)
 
 
-def find_spread(table: Table, layout: Layout, given: Layout) -> Spread:
+def find_spread(table: ResultTable, layout: Layout, given: Layout) -> Spread:
     """Empty unless the table is wide."""
     if layout["variant"] or layout["metric"]:
         return {}
@@ -34,7 +34,7 @@ def find_spread(table: Table, layout: Layout, given: Layout) -> Spread:
     return {column: {"score": column} for column in columns} if len(columns) > bool(layout["score"]) else {}
 
 
-def _find_compound(table: Table, layout: Layout) -> Spread:
+def _find_compound(table: ResultTable, layout: Layout) -> Spread:
     """Headings such as `gpt-4o score` and `gpt-4o output`. `fluency_score` and `safety_score` are metrics."""
     spread: Spread = {}
     for column in layout["score"] + unused_columns(table, layout):
@@ -58,7 +58,7 @@ def _split_heading(column: str) -> tuple[str, str] | None:
     return None
 
 
-def melt(table: Table, layout: Layout, spread: Spread) -> tuple[Table, Layout]:
+def melt(table: ResultTable, layout: Layout, spread: Spread) -> tuple[ResultTable, Layout]:
     """Scores are read here, so that a bad cell is reported under its own heading."""
     taken = {column for fields in spread.values() for column in fields.values()} | set(layout["score"])
     cells = {column: values * len(spread) for column, values in table.cells.items() if column not in taken}
@@ -72,7 +72,7 @@ def melt(table: Table, layout: Layout, spread: Spread) -> tuple[Table, Layout]:
     return replace(table, numbers=table.numbers * len(spread), cells=cells), layout | melted
 
 
-def stack_cases(table: Table, layout: Layout) -> Table | None:
+def stack_cases(table: ResultTable, layout: Layout) -> ResultTable | None:
     """A row per variant and a column per case. Only pass or fail tells this from a summary with a column per suite."""
     cases = possible_scores(table, layout)
     scores = [score for case in cases for score in numbers.read_numbers(table, case, "score")]
@@ -85,7 +85,7 @@ def stack_cases(table: Table, layout: Layout) -> Table | None:
     return replace(table, numbers=table.numbers * len(cases), cells=cells)
 
 
-def _field_cells(table: Table, column: str | None, field: str) -> list[Any]:
+def _field_cells(table: ResultTable, column: str | None, field: str) -> list[Any]:
     if column is None:
         return [""] * len(table.numbers)
     if not is_score_name(field):

@@ -5,16 +5,16 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from evalfolio.jsonio import dump_json, parse_json
-from evalfolio.models import Result, Usage
-from evalfolio.names import fingerprint
-from evalfolio.prices import add_usage
-from evalfolio.redaction import KnownValues
-from evalfolio.runner.provenance import inherited_credentials, writer_name
+from evalfolio.files.jsonio import dump_json, parse_json
+from evalfolio.privacy.redaction import KnownValues
+from evalfolio.run_format.models import Result, Usage
+from evalfolio.run_format.names import fingerprint
+from evalfolio.run_format.prices import add_usage
+from evalfolio.run_format.store import ResultLog, read_results
+from evalfolio.runner.planning.provenance import inherited_credentials, writer_name
 from evalfolio.runner.providers import Fatal
 from evalfolio.runner.scorers import Scorer, grade
 from evalfolio.runner.scorers.scoring import only_grades
-from evalfolio.store import ResultLog, read_results
 
 Key = tuple[str, int]
 Task = tuple[Result, Sequence[Scorer]]

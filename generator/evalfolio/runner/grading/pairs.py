@@ -8,12 +8,9 @@ from collections.abc import Iterator
 from itertools import chain, count
 from pathlib import Path
 
-from evalfolio.analysis.pairing import pair_cases
-from evalfolio.analysis.run import Run
 from evalfolio.errors import ConfigError, SelectionError
-from evalfolio.library.sources import Progress, no_progress
-from evalfolio.models import Result
-from evalfolio.names import fingerprint
+from evalfolio.run_format.models import Result
+from evalfolio.run_format.names import fingerprint
 from evalfolio.runner.grading.journal import Journal, Key, Task, key_of
 from evalfolio.runner.grading.revisions import (
     Graded,
@@ -27,6 +24,9 @@ from evalfolio.runner.grading.revisions import (
 from evalfolio.runner.scorers import Scorer, leave_unscored, ungraded
 from evalfolio.runner.scorers.pairwise import TIE
 from evalfolio.runner.scorers.scoring import describe_failure
+from evalfolio.runs.pairing import pair_cases
+from evalfolio.runs.run import Run
+from evalfolio.runs.sources import Progress, no_progress
 
 
 def judge_pair(

@@ -6,16 +6,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from evalfolio.analysis.run import Run
 from evalfolio.config import Config
 from evalfolio.errors import RunError, SelectionError
-from evalfolio.jsonio import dump_json
-from evalfolio.library import load_library
-from evalfolio.library.reviews import REVIEW_METRIC
-from evalfolio.models import Header, Metric, Result, Usage
+from evalfolio.files.atomic import write_atomically
+from evalfolio.files.jsonio import dump_json
+from evalfolio.run_format.models import Header, Metric, Result, Usage
+from evalfolio.run_format.store import HEADER_FILE, run_folder, write_header
 from evalfolio.runner.grading.journal import Journal, Key, key_of
 from evalfolio.runner.scorers.scoring import describe_failure, merge_grades
-from evalfolio.store import HEADER_FILE, run_folder, write_atomically, write_header
+from evalfolio.runs.loading import load_library
+from evalfolio.runs.reviews import REVIEW_METRIC
+from evalfolio.runs.run import Run
 
 
 @dataclass(frozen=True)

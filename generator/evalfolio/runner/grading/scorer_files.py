@@ -8,8 +8,8 @@ from evalfolio.errors import ConfigError
 from evalfolio.runner.scorers import Scorer
 from evalfolio.runner.scorers.base import listed
 from evalfolio.runner.scorers.entries import KINDS, build_scorer, check_names
-from evalfolio.runner.user_code import forget_user_code
-from evalfolio.runner.yaml_files import read_yaml
+from evalfolio.runner.suite.yaml_files import read_yaml
+from evalfolio.runner.user_code.loading import forget_user_code
 
 
 def read_scorers(names: Iterable[str]) -> list[Scorer]:

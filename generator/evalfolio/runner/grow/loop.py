@@ -9,31 +9,31 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from evalfolio.analysis.run import Run
 from evalfolio.errors import ConfigError, RunError
-from evalfolio.jsonio import as_text
-from evalfolio.models import FinalScore, Lineage, Version
-from evalfolio.reports import phrases
-from evalfolio.runner.engine import Progress
-from evalfolio.runner.expanding import choose_variant
-from evalfolio.runner.grow.gating import compare_passes, judge, median_calls, median_cost, pass_rates
+from evalfolio.files.jsonio import as_text
+from evalfolio.render import phrases
+from evalfolio.run_format.models import FinalScore, Lineage, Version
+from evalfolio.runner.execution.engine import OnOutcome
+from evalfolio.runner.execution.options import Options
+from evalfolio.runner.execution.running import run_to_end
+from evalfolio.runner.grow.acceptance import compare_passes, judge, median_calls, median_cost, pass_rates
 from evalfolio.runner.grow.optimiser import Optimiser
 from evalfolio.runner.grow.proposals import Invalid, Proposal, apply_proposal, diff_bundles
 from evalfolio.runner.grow.starting import open_lineage
 from evalfolio.runner.grow.storage import bundle_folder, hash_bundle, lineage_folder, write_lineage
 from evalfolio.runner.grow.trials import OutOfBudget, Trials
-from evalfolio.runner.options import Options
-from evalfolio.runner.provenance import now
-from evalfolio.runner.running import run_to_end
-from evalfolio.runner.suites import Grow, Suite
-from evalfolio.runner.user_code import forget_user_code
+from evalfolio.runner.planning.provenance import now
+from evalfolio.runner.suite.expanding import choose_variant
+from evalfolio.runner.suite.suites import Grow, Suite
+from evalfolio.runner.user_code.loading import forget_user_code
+from evalfolio.runs.run import Run
 from evalfolio.text import count
 
 _SHOWN_TO_OPTIMISER = ("input", "expected", "output", "error", "reasons", "tags")
 _MAX_SHOWN_CHARACTERS = 8000
 
 
-def grow_bundle(suite: Suite, options: Options, progress: Progress | None, tell: Callable[[str], None]) -> Lineage:
+def grow_bundle(suite: Suite, options: Options, progress: OnOutcome | None, tell: Callable[[str], None]) -> Lineage:
     """Start or carry on the suite's lineage. Its status is `complete`, or `stopped` by the budget."""
     if (grow := suite.settings.grow) is None:
         raise ConfigError(

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from evalfolio.errors import ConfigError, RunError
-from evalfolio.jsonio import as_text
-from evalfolio.models import Usage
-from evalfolio.redaction import KnownValues
-from evalfolio.runner.bundles import copy_bundle
-from evalfolio.runner.cases import Case
+from evalfolio.files.jsonio import as_text
+from evalfolio.privacy.redaction import KnownValues
+from evalfolio.run_format.models import Usage
 from evalfolio.runner.grow.proposals import Invalid, Proposal, read_proposal, read_texts
-from evalfolio.runner.suites import Suite, Variant
+from evalfolio.runner.suite.bundles import copy_bundle
+from evalfolio.runner.suite.cases import Case
+from evalfolio.runner.suite.suites import Suite, Variant
 from evalfolio.runner.variants import make_target
 from evalfolio.runner.variants.base import Produced, Target, Unanswered
 from evalfolio.runner.variants.command import CommandTarget
@@ -34,7 +34,7 @@ _MAX_RATIONALE = 2000
 
 
 @dataclass(frozen=True)
-class Answer:
+class OptimiserReply:
     proposal: Proposal | Invalid
     usage: Usage | None
     model: str
@@ -56,14 +56,14 @@ class Optimiser:
         self.check_ready = target.check_ready
         self._secrets = KnownValues(target.credentials())
 
-    async def ask(self, number: int, bundle: Path, failures: list[Any], history: list[Any]) -> Answer:
+    async def ask(self, number: int, bundle: Path, failures: list[Any], history: list[Any]) -> OptimiserReply:
         case = Case(f"v{number}", {"bundle": read_texts(bundle), "failures": failures, "history": history})
         target = self._make_target()
         try:
             result = await self._produce(target, case, bundle)
         except Unanswered as fault:
             if self.variant.outputs:  # Asking again would not help.
-                return Answer(Invalid(f"{self.variant.outputs} has no reply for {case.id}."), None, "outputs")
+                return OptimiserReply(Invalid(f"{self.variant.outputs} has no reply for {case.id}."), None, "outputs")
             cause = self._redact(str(fault))
             raise RunError(f"the optimiser gave no answer: {cause} The same command carries on from here.") from None
         finally:
@@ -71,7 +71,7 @@ class Optimiser:
         usage = result.get("usage")
         if usage and self.variant.price:
             usage = self.variant.price.apply(usage)
-        return Answer(self._read(result), usage, self._name_model(result))
+        return OptimiserReply(self._read(result), usage, self._name_model(result))
 
     def _make_target(self) -> Target:
         # An agent edits the bundle in place, with no task to set up or verify.

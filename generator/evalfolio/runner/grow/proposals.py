@@ -9,9 +9,9 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import parse_json
-from evalfolio.models import describe_invalid
-from evalfolio.runner.bundles import copy_bundle, list_bundle
+from evalfolio.files.jsonio import parse_json
+from evalfolio.run_format.models import describe_invalid
+from evalfolio.runner.suite.bundles import copy_bundle, list_bundle
 from evalfolio.text import shorten
 
 MAX_FILES = 200

@@ -2,20 +2,20 @@
 
 from pathlib import Path
 
-from evalfolio.analysis.verdict import MIN_CASES
 from evalfolio.errors import ConfigError
-from evalfolio.models import Lineage, Version
-from evalfolio.names import fingerprint
-from evalfolio.reports.lineage import oldest_first
-from evalfolio.runner.attempts import Attempts
-from evalfolio.runner.bundles import copy_bundle, find_bundle
-from evalfolio.runner.expanding import with_bundle, with_variants
+from evalfolio.reports.experiments.lineage.document import oldest_first
+from evalfolio.run_format.models import Lineage, Version
+from evalfolio.run_format.names import fingerprint
+from evalfolio.runner.execution.attempts import Attempts
 from evalfolio.runner.grow.optimiser import Optimiser
 from evalfolio.runner.grow.storage import bundle_folder, hash_bundle, lineage_folder, stored_lineages, write_lineage
-from evalfolio.runner.planning import hash_cases
-from evalfolio.runner.provenance import new_id, now
-from evalfolio.runner.splits import set_aside
-from evalfolio.runner.suites import Grow, Suite
+from evalfolio.runner.planning.plans import hash_cases
+from evalfolio.runner.planning.provenance import new_id, now
+from evalfolio.runner.suite.bundles import copy_bundle, find_bundle
+from evalfolio.runner.suite.expanding import with_bundle, with_variants
+from evalfolio.runner.suite.splits import set_aside
+from evalfolio.runner.suite.suites import Grow, Suite
+from evalfolio.stats.verdict import MIN_CASES
 
 _FREE_TO_CHANGE = {"optimiser", "budget", "max_iterations"}
 """An unfinished lineage goes on under new values of these."""

@@ -7,12 +7,12 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from evalfolio.errors import ArtifactError, OutputError
-from evalfolio.jsonio import dump_json, read_json
-from evalfolio.models import Lineage
-from evalfolio.names import file_name, fingerprint
-from evalfolio.runner.bundles import copy_bundle
-from evalfolio.runner.provenance import hash_files
-from evalfolio.store import write_atomically
+from evalfolio.files.atomic import write_atomically
+from evalfolio.files.jsonio import dump_json, read_json
+from evalfolio.run_format.models import Lineage
+from evalfolio.run_format.names import file_name, fingerprint
+from evalfolio.runner.planning.provenance import hash_files
+from evalfolio.runner.suite.bundles import copy_bundle
 
 LINEAGE_FILE = "lineage.json"
 

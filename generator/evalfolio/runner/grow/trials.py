@@ -2,22 +2,22 @@
 
 from dataclasses import replace
 
-from evalfolio.analysis.run import Run
 from evalfolio.config import Config
 from evalfolio.errors import ConfigError, RunError
-from evalfolio.library import load_library
-from evalfolio.models import Experiment, Lineage
-from evalfolio.runner.engine import Progress
-from evalfolio.runner.expanding import with_bundle, with_variants
-from evalfolio.runner.experiments import spent_on
-from evalfolio.runner.grow.gating import pass_rates
+from evalfolio.run_format.models import ExperimentSettings, Lineage
+from evalfolio.runner.execution.engine import OnOutcome
+from evalfolio.runner.execution.options import Budget, Options
+from evalfolio.runner.execution.running import raise_faults, run_suite
+from evalfolio.runner.grow.acceptance import pass_rates
 from evalfolio.runner.grow.proposals import Invalid
 from evalfolio.runner.grow.storage import bundle_folder, lineage_folder
-from evalfolio.runner.history import StoredRun, list_runs
-from evalfolio.runner.options import Budget, Options
-from evalfolio.runner.running import raise_faults, run_suite
-from evalfolio.runner.suites import Limits, Suite
+from evalfolio.runner.planning.experiments import spent_on
+from evalfolio.runner.planning.history import EarlierRun, list_runs
+from evalfolio.runner.suite.expanding import with_bundle, with_variants
+from evalfolio.runner.suite.suites import LimitsSettings, Suite
 from evalfolio.runner.variants import make_target
+from evalfolio.runs.loading import load_library
+from evalfolio.runs.run import Run
 
 _TO_GO_ON = "Raise it and run the same command to go on."
 
@@ -30,11 +30,11 @@ class Trials:
     """Each trial is an ordinary run in an experiment of its own, so one that finished is never made again."""
 
     def __init__(
-        self, suite: Suite, lineage: Lineage, options: Options, limits: Limits, progress: Progress | None
+        self, suite: Suite, lineage: Lineage, options: Options, limits: LimitsSettings, progress: OnOutcome | None
     ) -> None:
         self.lineage, self._suite, self._options = lineage, suite, options
         self._limits, self._progress = limits, progress
-        self._stored: dict[str, StoredRun] = {}
+        self._stored: dict[str, EarlierRun] = {}
         self._spent_usd: dict[str, float] = {}
         self._is_priced = False
         for run in reversed(list_runs(options.out, suite.settings.name)):
@@ -80,17 +80,17 @@ class Trials:
         if left <= 0 or (costs and sum(costs) / len(costs) > left):
             raise self._out_of_money()
 
-    def _make(self, label: str, number: int, role: str, cases: set[str]) -> StoredRun:
+    def _make(self, label: str, number: int, role: str, cases: set[str]) -> EarlierRun:
         suite = self._suite_of(number, role)
         suite = replace(suite, cases=[case for case in suite.cases if case.id in cases])
         if label not in self._stored:
             self._check_results(len(cases) * suite.settings.repetitions)
         name, left = f"{self.lineage.name}/{role}/v{number}", self._money_left()
-        experiment = Experiment(id=label, name=name, kind="grow", settings={"lineage": self.lineage.id})
+        experiment = ExperimentSettings(id=label, name=name, kind="grow", settings={"lineage": self.lineage.id})
         options = replace(self._options, experiment=experiment, budget=None if left is None else Budget(max(left, 0)))
         [outcome] = run_suite(suite, options, self._progress)
         if outcome.folder.exists():
-            self._note(label, StoredRun(outcome.header, outcome.folder))
+            self._note(label, EarlierRun(outcome.header, outcome.folder))
         raise_faults([outcome])
         if outcome.over_budget:
             raise self._out_of_money()
@@ -103,7 +103,7 @@ class Trials:
             self._suite, {f"{name} v{number} {role}": with_bundle(self._suite.settings.variants[name], bundle)}
         )
 
-    def _note(self, label: str, run: StoredRun) -> None:
+    def _note(self, label: str, run: EarlierRun) -> None:
         cost = spent_on([run])
         self._stored[label], self._spent_usd[run.header.id] = run, cost.usd
         self._is_priced |= cost.usd > 0
@@ -121,5 +121,5 @@ class Trials:
             raise OutOfBudget(f"Stopped to stay within the budget of {limit:,} results. {_TO_GO_ON}")
 
 
-def _load(stored: StoredRun) -> Run:
+def _load(stored: EarlierRun) -> Run:
     return load_library([stored.folder], Config()).runs[0]

@@ -9,7 +9,7 @@ unscored) or `Fatal` (stop the run). `settings.identity()` is what to fingerprin
 `settings.credentials()` is what to keep out of stored results.
 """
 
-from evalfolio.prices import Price
+from evalfolio.run_format.prices import Price
 from evalfolio.runner.providers.anthropic_api import AnthropicProvider
 from evalfolio.runner.providers.base import Completion, Message, Provider, ToolCall
 from evalfolio.runner.providers.faults import Fatal, Outage

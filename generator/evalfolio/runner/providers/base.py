@@ -13,10 +13,10 @@ from typing import Any, ClassVar, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import dump_json, parse_json
-from evalfolio.models import Usage
-from evalfolio.prices import Price
-from evalfolio.redaction import REDACTED
+from evalfolio.files.jsonio import dump_json, parse_json
+from evalfolio.privacy.redaction import REDACTED
+from evalfolio.run_format.models import Usage
+from evalfolio.run_format.prices import Price
 from evalfolio.runner.providers.faults import Fatal, Outage, asked_wait, fatal_remedy, is_passing
 from evalfolio.runner.providers.settings import ProviderSettings
 from evalfolio.text import shorten

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from evalfolio.jsonio import as_text
-from evalfolio.models import Usage
+from evalfolio.files.jsonio import as_text
+from evalfolio.run_format.models import Usage
 from evalfolio.runner.providers.base import Completion, Message, Provider, ToolCall, parse_arguments
 
 

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from evalfolio.names import fingerprint
+from evalfolio.run_format.names import fingerprint
 from evalfolio.runner.providers.faults import Fatal
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")

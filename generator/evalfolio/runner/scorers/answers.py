@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import Field, NonNegativeFloat, field_validator
 
-from evalfolio.jsonio import as_text
-from evalfolio.models import Result
+from evalfolio.files.jsonio import as_text
+from evalfolio.run_format.models import Result
 from evalfolio.runner.scorers.base import (
     PASS,
     Grade,

@@ -11,9 +11,9 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import as_text, parse_json
-from evalfolio.models import Metric, Result, Usage
-from evalfolio.names import fingerprint
+from evalfolio.files.jsonio import as_text, parse_json
+from evalfolio.run_format.models import Metric, Result, Usage
+from evalfolio.run_format.names import fingerprint
 from evalfolio.text import shorten
 
 OPTIONS = ConfigDict(

@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import cast
 
-from evalfolio.jsonio import as_text
-from evalfolio.models import Result
+from evalfolio.files.jsonio import as_text
+from evalfolio.run_format.models import Result
 from evalfolio.runner.providers import OpenAISettings
 from evalfolio.runner.providers.openai_api import OpenAIProvider
 from evalfolio.runner.scorers.base import Grade, Receipt, Unscorable, expected_values, output_text, quote
-from evalfolio.runner.scorers.paid import PaidScorer
+from evalfolio.runner.scorers.model_scorer import PaidScorer
 
 
 class Embedding(PaidScorer):

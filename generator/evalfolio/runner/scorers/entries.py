@@ -9,10 +9,10 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from evalfolio.errors import ConfigError
-from evalfolio.models import describe_invalid
-from evalfolio.names import did_you_mean
+from evalfolio.run_format.models import describe_invalid
 from evalfolio.runner.scorers.base import Scorer
-from evalfolio.runner.unknown_keys import suggest_key
+from evalfolio.runner.suite.unknown_keys import suggest_key
+from evalfolio.text import did_you_mean
 
 KINDS = {
     "exact": "matching.Exact",

@@ -10,12 +10,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from evalfolio.jsonio import as_text
-from evalfolio.models import Result
-from evalfolio.names import did_you_mean, fingerprint
+from evalfolio.files.jsonio import as_text
+from evalfolio.run_format.models import Result
+from evalfolio.run_format.names import fingerprint
 from evalfolio.runner.scorers.base import OPTIONS, File, Grade, Grades, Receipt, Scorer, Unscorable, listed, quote
-from evalfolio.runner.source_code import Reach
-from evalfolio.runner.user_code import load_function
+from evalfolio.runner.user_code.loading import load_function
+from evalfolio.runner.user_code.source_code import Reach
+from evalfolio.text import did_you_mean
 
 _IN_ORDER = ("output", "expected", "input")
 _SUPPLIED: dict[str, Callable[[Any], Any]] = {
@@ -35,7 +36,7 @@ _SUPPLIED: dict[str, Callable[[Any], Any]] = {
 }
 
 
-class Scale(BaseModel):
+class ScaleSettings(BaseModel):
     model_config = OPTIONS
 
     range: tuple[float, float] | None = None
@@ -59,7 +60,9 @@ class Function(Scorer):
     function: str
     range: tuple[float, float] | None = None
     direction: Literal["higher", "lower"] = "higher"
-    scales: Annotated[dict[str, Scale], BeforeValidator(_take_names)] = Field(default_factory=dict, alias="metrics")
+    scales: Annotated[dict[str, ScaleSettings], BeforeValidator(_take_names)] = Field(
+        default_factory=dict, alias="metrics"
+    )
     params: dict[str, Any] = Field(default_factory=dict)
     depends_on: Annotated[tuple[File, ...], BeforeValidator(listed)] = ()
     """Data files whose change makes it another grader."""

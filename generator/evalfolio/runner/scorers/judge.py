@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, PositiveFloat, model_validator
 
-from evalfolio.jsonio import as_text
-from evalfolio.models import Result
+from evalfolio.files.jsonio import as_text
+from evalfolio.run_format.models import Result
 from evalfolio.runner.providers import Outage
-from evalfolio.runner.scorers.asking import RubricScorer
 from evalfolio.runner.scorers.base import OPTIONS, Grade, Receipt, Unscorable
+from evalfolio.runner.scorers.rubric_scorer import RubricScorer
 
 Marks = dict[str, tuple[float, str]]
 """One repetition's score and reason for each dimension, or under "" where there are no dimensions."""

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any, Literal
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import as_text, parse_json
-from evalfolio.models import Result
+from evalfolio.files.jsonio import as_text, parse_json
+from evalfolio.run_format.models import Result
 from evalfolio.runner.scorers.base import (
     PASS,
     Grade,

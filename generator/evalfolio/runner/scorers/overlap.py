@@ -6,8 +6,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from evalfolio.jsonio import as_text
-from evalfolio.models import Result
+from evalfolio.files.jsonio import as_text
+from evalfolio.run_format.models import Result
 from evalfolio.runner.scorers.base import PASS, Grade, Receipt, Scorer, expected_values, output_text
 
 # Chinese, Japanese and Thai are written without spaces, so each of their characters counts as a word.

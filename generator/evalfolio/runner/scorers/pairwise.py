@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from evalfolio.jsonio import as_text
-from evalfolio.models import Result
-from evalfolio.runner.scorers.asking import RubricScorer
+from evalfolio.files.jsonio import as_text
+from evalfolio.run_format.models import Result
 from evalfolio.runner.scorers.base import Grade, Receipt
+from evalfolio.runner.scorers.rubric_scorer import RubricScorer
 
 TIE = 0.5
 

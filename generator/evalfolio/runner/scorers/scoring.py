@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from evalfolio.models import Metric, Result, Usage
-from evalfolio.names import fingerprint
-from evalfolio.prices import add_usage
+from evalfolio.run_format.models import Metric, Result, Usage
+from evalfolio.run_format.names import fingerprint
+from evalfolio.run_format.prices import add_usage
 from evalfolio.runner.providers import Fatal, Outage
 from evalfolio.runner.scorers.base import Grade, Grades, Receipt, Scorer, Unscorable
-from evalfolio.runner.scorers.paid import PaidScorer
-from evalfolio.runner.user_code import describe_crash
+from evalfolio.runner.scorers.model_scorer import PaidScorer
+from evalfolio.runner.user_code.loading import describe_crash
 
 RECORDS = "grading"
 """The key in a result's metadata under which each paid scorer keeps its fingerprint, usage and evidence."""

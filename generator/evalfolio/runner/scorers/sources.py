@@ -7,8 +7,8 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field, PositiveInt
 
-from evalfolio.jsonio import as_text
-from evalfolio.models import Result
+from evalfolio.files.jsonio import as_text
+from evalfolio.run_format.models import Result
 from evalfolio.runner.scorers.base import (
     Grade,
     Pattern,

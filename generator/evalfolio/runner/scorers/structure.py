@@ -9,11 +9,11 @@ import orjson
 from pydantic import Field, model_validator
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import dump_json, parse_json
-from evalfolio.models import Result
-from evalfolio.readers.sheets import decode_text
+from evalfolio.files.decoding import decode_text
+from evalfolio.files.jsonio import dump_json, parse_json
+from evalfolio.run_format.models import Result
 from evalfolio.runner.scorers.base import PASS, File, Grade, Receipt, Scorer, Unscorable, quote
-from evalfolio.runner.yaml_files import read_yaml
+from evalfolio.runner.suite.yaml_files import read_yaml
 from evalfolio.text import shorten
 
 _FENCED = re.compile(r"(?is)```(?:json)?(.*)```")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, NonNegativeInt, model_validator
 
-from evalfolio.models import Event, Result
+from evalfolio.run_format.models import Event, Result
 from evalfolio.runner.scorers.base import (
     OPTIONS,
     PASS,

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from evalfolio.runner.suites import Suite
+from evalfolio.runner.suite.suites import Suite
 from evalfolio.runner.variants.base import Target
 
 _KINDS = {

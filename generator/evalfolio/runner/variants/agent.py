@@ -11,14 +11,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from evalfolio.errors import ConfigError
-from evalfolio.jsonio import as_text, parse_json
-from evalfolio.models import Event, Metric, describe_invalid
-from evalfolio.names import fingerprint
-from evalfolio.redaction import Redactor
-from evalfolio.runner.cases import Case
-from evalfolio.runner.processes import Finished
-from evalfolio.runner.provenance import hash_files, now
-from evalfolio.runner.suites import Suite, Task, Variant
+from evalfolio.files.jsonio import as_text, parse_json
+from evalfolio.privacy.redaction import Redactor
+from evalfolio.run_format.models import Event, Metric, describe_invalid
+from evalfolio.run_format.names import fingerprint
+from evalfolio.runner.planning.provenance import hash_files, now
+from evalfolio.runner.suite.cases import Case
+from evalfolio.runner.suite.suites import Suite, Task, Variant
+from evalfolio.runner.user_code.processes import Finished
 from evalfolio.runner.variants.base import Produced, Unanswered
 from evalfolio.runner.variants.command import CommandLine, CommandTarget, clip, start
 from evalfolio.runner.variants.streams import read_stream

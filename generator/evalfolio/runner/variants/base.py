@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from evalfolio.errors import ConfigError
-from evalfolio.models import Metric, ResultStatus
-from evalfolio.names import fingerprint
-from evalfolio.redaction import REDACTED, Redactor
-from evalfolio.runner.cases import Case
-from evalfolio.runner.provenance import hash_files, inherited_credentials, list_files
-from evalfolio.runner.suites import Suite, Variant
-from evalfolio.runner.templating import load_template
+from evalfolio.privacy.redaction import REDACTED, Redactor
+from evalfolio.run_format.models import Metric, ResultStatus
+from evalfolio.run_format.names import fingerprint
+from evalfolio.runner.planning.provenance import hash_files, inherited_credentials, list_files
+from evalfolio.runner.suite.cases import Case
+from evalfolio.runner.suite.suites import Suite, Variant
+from evalfolio.runner.suite.templating import load_template
 
 _OUTSIDE_IDENTITY = ("price", "timeout", "bundle", "prompt", "prompt_file", "system", "system_file")
 

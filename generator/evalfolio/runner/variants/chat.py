@@ -4,15 +4,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evalfolio.errors import ConfigError
-from evalfolio.jsonio import as_text
-from evalfolio.models import Event
-from evalfolio.prices import add_usage
+from evalfolio.files.jsonio import as_text
 from evalfolio.readers.transcripts import events_from_messages
-from evalfolio.runner.cases import Case
+from evalfolio.run_format.models import Event
+from evalfolio.run_format.prices import add_usage
 from evalfolio.runner.providers import Completion, Message, Outage, ProviderSettings, ToolCall, make_provider
 from evalfolio.runner.scorers.base import structured
-from evalfolio.runner.suites import Suite, Variant
-from evalfolio.runner.templating import load_template
+from evalfolio.runner.suite.cases import Case
+from evalfolio.runner.suite.suites import Suite, Variant
+from evalfolio.runner.suite.templating import load_template
 from evalfolio.runner.variants.base import Produced, Target, Unanswered
 from evalfolio.runner.variants.tools import Tool
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from evalfolio.errors import ArtifactError, ConfigError
-from evalfolio.jsonio import as_text, read_json
-from evalfolio.runner.cases import Case
-from evalfolio.runner.processes import Finished, find_program, run_program
-from evalfolio.runner.suites import Suite, Variant
-from evalfolio.runner.templating import Template
+from evalfolio.files.jsonio import as_text, read_json
+from evalfolio.runner.suite.cases import Case
+from evalfolio.runner.suite.suites import Suite, Variant
+from evalfolio.runner.suite.templating import Template
+from evalfolio.runner.user_code.processes import Finished, find_program, run_program
 from evalfolio.runner.variants.base import Produced, Target
 from evalfolio.runner.variants.reported import read_report
 from evalfolio.text import shorten

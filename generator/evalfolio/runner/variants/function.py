@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from evalfolio.errors import ArtifactError, ConfigError
-from evalfolio.names import did_you_mean
-from evalfolio.runner.cases import Case
 from evalfolio.runner.reply import Reply
-from evalfolio.runner.suites import Suite, Variant
-from evalfolio.runner.threads import Ending, Threads
-from evalfolio.runner.user_code import describe_crash, load_function
+from evalfolio.runner.suite.cases import Case
+from evalfolio.runner.suite.suites import Suite, Variant
+from evalfolio.runner.user_code.loading import describe_crash, load_function
+from evalfolio.runner.user_code.threads import Ending, Threads
 from evalfolio.runner.variants.base import Produced, Target
 from evalfolio.runner.variants.reported import check_reported, read_report
+from evalfolio.text import did_you_mean
 
 
 class UserFunction:

@@ -5,13 +5,13 @@ from dataclasses import fields
 from typing import Any
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import dump_json, parse_json
-from evalfolio.models import Usage
+from evalfolio.files.jsonio import dump_json, parse_json
+from evalfolio.run_format.models import Usage
+from evalfolio.run_format.store import validate_result
 from evalfolio.runner.providers.anthropic_api import read_anthropic_usage
 from evalfolio.runner.providers.openai_api import read_openai_usage
 from evalfolio.runner.reply import Reply
 from evalfolio.runner.variants.base import Produced
-from evalfolio.store import validate_result
 
 _REPLY_KEYS = {field.name for field in fields(Reply)}
 

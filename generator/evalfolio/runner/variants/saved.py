@@ -4,10 +4,10 @@ from collections import defaultdict
 from typing import Any
 
 from evalfolio.errors import ConfigError
-from evalfolio.jsonio import as_text
-from evalfolio.readers.sheets import Sheet, read_sheet
-from evalfolio.runner.cases import COLUMNS, Case, find_column
-from evalfolio.runner.suites import Suite, Variant
+from evalfolio.files.jsonio import as_text
+from evalfolio.files.sheets import Sheet, read_sheet
+from evalfolio.runner.suite.cases import COLUMNS, Case, find_column
+from evalfolio.runner.suite.suites import Suite, Variant
 from evalfolio.runner.variants.base import Produced, Target, Unanswered
 
 _OUTPUT_COLUMNS = ("output", "actual_output", "model_output", "response", "completion", "prediction", "answer")

@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from evalfolio.errors import ArtifactError
-from evalfolio.jsonio import as_text, parse_json
-from evalfolio.models import Event
-from evalfolio.prices import add_usage
+from evalfolio.files.jsonio import as_text, parse_json
+from evalfolio.run_format.models import Event
+from evalfolio.run_format.prices import add_usage
 from evalfolio.runner.providers.anthropic_api import read_anthropic_usage
 from evalfolio.runner.variants.base import Produced, Unanswered
 from evalfolio.runner.variants.reported import check_reported

@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import PydanticUserError, TypeAdapter, ValidationError, create_model
 
 from evalfolio.errors import ConfigError
-from evalfolio.jsonio import as_text
-from evalfolio.models import Event, describe_invalid
-from evalfolio.runner.source_code import Reach
-from evalfolio.runner.user_code import describe_crash
+from evalfolio.files.jsonio import as_text
+from evalfolio.run_format.models import Event, describe_invalid
+from evalfolio.runner.user_code.loading import describe_crash
+from evalfolio.runner.user_code.source_code import Reach
 from evalfolio.runner.variants.function import UserFunction
 
 

@@ -3,33 +3,33 @@
 from collections.abc import Iterator
 from functools import partial
 
-from evalfolio.analysis.history import Suite
-from evalfolio.analysis.ranking import Ranking
-from evalfolio.names import file_name
-from evalfolio.reports import paths
-from evalfolio.reports.charts.trend import MAX_METRICS, trend_views
-from evalfolio.reports.home import SuiteStanding, suite_standing
-from evalfolio.reports.ranking import ranking_document
-from evalfolio.reports.trend import suite_series, trend_document
-from evalfolio.site.comparing import write_comparison
-from evalfolio.site.plan import Job, Site
+from evalfolio.render import paths
+from evalfolio.reports.home.document import SuiteStanding, suite_standing
+from evalfolio.reports.ranking.analysis import Ranking
+from evalfolio.reports.ranking.document import ranking_document
+from evalfolio.reports.trend.chart import MAX_METRICS, trend_views
+from evalfolio.reports.trend.document import suite_series, trend_document
+from evalfolio.run_format.names import file_name
+from evalfolio.runs.history import SuiteHistory
+from evalfolio.site.compare_page import write_comparison
+from evalfolio.site.plan import PageJob, Site
 from evalfolio.site.writer import Writer
 
 
-def jobs(site: Site) -> Iterator[Job]:
+def jobs(site: Site) -> Iterator[PageJob]:
     for name, suite in site.library.suites.items():
         ranking = site.rankings[name]
         metrics = list(dict.fromkeys(metric for run in ranking.runs for metric in run.scales))
         others = [metric for metric in metrics if metric != ranking.metric][:MAX_METRICS]
         pages = {ranking.metric or "": paths.compare_page(name)}
         pages |= {metric: paths.suite_file(name, f"metrics/{file_name(metric)}.html") for metric in others}
-        yield Job(paths.compare_page(name), site.key_of(suite.runs), partial(_write_suite, suite, ranking, pages))
+        yield PageJob(paths.compare_page(name), site.key_of(suite.runs), partial(_write_suite, suite, ranking, pages))
         key = site.key_of(ranking.runs)
         for metric in others:
-            yield Job(pages[metric], key, partial(_write_other_metric, ranking, metric, pages))
+            yield PageJob(pages[metric], key, partial(_write_other_metric, ranking, metric, pages))
 
 
-def _write_suite(suite: Suite, ranking: Ranking, pages: dict[str, str], writer: Writer) -> SuiteStanding:
+def _write_suite(suite: SuiteHistory, ranking: Ranking, pages: dict[str, str], writer: Writer) -> SuiteStanding:
     """Home needs the same ranking and steps, so its part comes back from here."""
     _write_ranking(writer, ranking, pages)
     series = suite_series(suite)

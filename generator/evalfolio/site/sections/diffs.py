@@ -6,27 +6,28 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
-from evalfolio.analysis.comparison import Comparison
-from evalfolio.analysis.history import Suite
-from evalfolio.analysis.ranking import MAX_PAIRED
-from evalfolio.analysis.run import Run
-from evalfolio.analysis.verdict import Decision
-from evalfolio.reports import formats, paths, phrases
-from evalfolio.reports.diff import MAX_LISTED_IDS, diff_document, verdict_sentence
-from evalfolio.site.index import history_data, index_path
-from evalfolio.site.plan import Job, Site
+from evalfolio.render import paths, phrases
+from evalfolio.render.markdown import markdown_answer
+from evalfolio.reports.diff.document import MAX_LISTED_IDS, diff_document, verdict_sentence
+from evalfolio.reports.ranking.analysis import MAX_PAIRED
+from evalfolio.runs.comparison import Comparison
+from evalfolio.runs.history import SuiteHistory
+from evalfolio.runs.run import Run
+from evalfolio.site.case_index import history_data, index_path
+from evalfolio.site.plan import PageJob, Site
 from evalfolio.site.writer import Writer
+from evalfolio.stats.verdict import Decision
 from evalfolio.text import shorten
 
 
-def jobs(site: Site) -> Iterator[Job]:
+def jobs(site: Site) -> Iterator[PageJob]:
     for name, suite in site.library.suites.items():
         key = site.key_of(suite.runs)
-        yield Job(paths.suite_file(name, "pairs.js"), key, partial(_write_pairs, suite))
-        yield Job(paths.suite_file(name, "diff.html"), key, partial(_write_chooser, suite))
+        yield PageJob(paths.suite_file(name, "pairs.js"), key, partial(_write_pairs, suite))
+        yield PageJob(paths.suite_file(name, "diff.html"), key, partial(_write_chooser, suite))
     for pairs in site.diffs.values():
         for a, b in pairs:
-            yield Job(paths.diff_page(a, b), [a.key, b.key], partial(_write_diff, a, b))
+            yield PageJob(paths.diff_page(a, b), [a.key, b.key], partial(_write_diff, a, b))
 
 
 def _write_diff(a: Run, b: Run, writer: Writer) -> None:
@@ -42,7 +43,7 @@ def _write_diff(a: Run, b: Run, writer: Writer) -> None:
     writer.page(paths.diff_page(a, b), document, "diff.html", suite=b.suite, tab="Diff", pair=(a, b), explorer=explorer)
 
 
-def _write_chooser(suite: Suite, writer: Writer) -> None:
+def _write_chooser(suite: SuiteHistory, writer: Writer) -> None:
     site = writer.site
     pages = site.diffs[suite.name]
     labels = _distinct_labels(suite)
@@ -74,7 +75,7 @@ def _write_chooser(suite: Suite, writer: Writer) -> None:
     )
 
 
-def _distinct_labels(suite: Suite) -> dict[Run, str]:
+def _distinct_labels(suite: SuiteHistory) -> dict[Run, str]:
     captions = {run: text for runs in suite.series.values() for run, text in phrases.captions(runs).items()}
     labels = {
         run: ": ".join(filter(None, [phrases.run_label(run), shorten(captions.get(run, ""), 40)])) for run in suite.runs
@@ -83,7 +84,7 @@ def _distinct_labels(suite: Suite) -> dict[Run, str]:
     return {run: label if uses[label] == 1 else f"{label}, {run.id}" for run, label in labels.items()}
 
 
-def _first_pair(site: Site, suite: Suite) -> tuple[Run, Run]:
+def _first_pair(site: Site, suite: SuiteHistory) -> tuple[Run, Run]:
     """What the Diff tab opens with: the newest change, else the leader and the runner-up."""
     newest = suite.mainline[-1]
     standings = site.rankings[suite.name].standings
@@ -92,7 +93,7 @@ def _first_pair(site: Site, suite: Suite) -> tuple[Run, Run]:
     return (standings[0].run, standings[1].run) if len(standings) > 1 else (suite.runs[0], suite.runs[-1])
 
 
-def _write_pairs(suite: Suite, writer: Writer) -> None:
+def _write_pairs(suite: SuiteHistory, writer: Writer) -> None:
     """The primary metric's verdict, both ways round, for each variant's latest run and then the newest."""
     runs = list(dict.fromkeys([*reversed(suite.latest.values()), *reversed(suite.runs)]))[:MAX_PAIRED]
     pairs = []
@@ -110,7 +111,7 @@ def _pair_entry(comparison: Comparison, decision: Decision) -> dict[str, Any]:
     answer = verdict_sentence(comparison, decision)
     return {
         "answer": answer,
-        "markdown": formats.markdown_answer(answer),
+        "markdown": markdown_answer(answer),
         "metrics": [comparison.metric_a, comparison.metric],
         "comparable": not comparison.obstacle,
         "data": {"a": comparison.a.id, "b": comparison.b.id, "metric": comparison.metric}

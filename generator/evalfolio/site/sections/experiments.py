@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from evalfolio.analysis.ranking import Ranking
-from evalfolio.library import Experiment, Library
-from evalfolio.reports import paths
-from evalfolio.reports.document import Answer
-from evalfolio.reports.experiment import (
+from evalfolio.render import paths
+from evalfolio.render.document import Answer
+from evalfolio.reports.experiments.document import (
     INDEX_LABEL,
     INDEX_PAGE,
     decisions_in,
@@ -15,8 +13,10 @@ from evalfolio.reports.experiment import (
     index_document,
     split_by_suite,
 )
-from evalfolio.site.comparing import write_comparison
-from evalfolio.site.plan import Job, NavItem, Site
+from evalfolio.reports.ranking.analysis import Ranking
+from evalfolio.runs.library import Experiment, Library
+from evalfolio.site.compare_page import write_comparison
+from evalfolio.site.plan import NavItem, PageJob, Site
 from evalfolio.site.writer import Writer
 
 
@@ -25,17 +25,17 @@ def navigation(library: Library) -> Iterator[NavItem]:
         yield NavItem(INDEX_LABEL, INDEX_PAGE)
 
 
-def jobs(site: Site) -> Iterator[Job]:
+def jobs(site: Site) -> Iterator[PageJob]:
     library = site.library
     shown = [each for each in library.experiments if each.is_reported]
     for experiment in shown:
         for suite, part in split_by_suite(experiment).items():
             page = paths.experiment_page(experiment.id, suite)
             key = [site.key_of(part.runs), part.header.model_dump()]
-            yield Job(page, key, partial(_write_experiment, page, part))
+            yield PageJob(page, key, partial(_write_experiment, page, part))
     if any(navigation(library)):
         runs = [run for each in decisions_in(library) for run in each.runs]
-        yield Job(INDEX_PAGE, [site.key_of(runs), [each.model_dump() for each in library.lineages]], _write_index)
+        yield PageJob(INDEX_PAGE, [site.key_of(runs), [each.model_dump() for each in library.lineages]], _write_index)
 
 
 def _write_experiment(page: str, experiment: Experiment, writer: Writer) -> Answer:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from evalfolio.analysis.gate import Gate
-from evalfolio.analysis.history import time_order
-from evalfolio.analysis.run import Run
-from evalfolio.library import Library
-from evalfolio.reports.document import Notice
-from evalfolio.reports.gate import gates_overview
-from evalfolio.site.plan import Job, NavItem, Site
+from evalfolio.render.document import Notice
+from evalfolio.reports.gate.analysis import Gate
+from evalfolio.reports.gate.document import gates_overview
+from evalfolio.runs.history import time_order
+from evalfolio.runs.library import Library
+from evalfolio.runs.run import Run
+from evalfolio.site.plan import NavItem, PageJob, Site
 from evalfolio.site.writer import Writer
 from evalfolio.text import count
 
@@ -30,11 +30,11 @@ def navigation(library: Library) -> Iterator[NavItem]:
         yield NavItem("Gates", PAGE)
 
 
-def jobs(site: Site) -> Iterator[Job]:
+def jobs(site: Site) -> Iterator[PageJob]:
     pairs, left_out = _choose_pairs(site.library)
     if pairs:
         key = [(run.key, baseline.key) for run, baseline in pairs], left_out
-        yield Job(PAGE, [key, site.key_of(run for pair in pairs for run in pair)], partial(_write, pairs, left_out))
+        yield PageJob(PAGE, [key, site.key_of(run for pair in pairs for run in pair)], partial(_write, pairs, left_out))
 
 
 def _choose_pairs(library: Library) -> tuple[list[tuple[Run, Run]], int]:

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from functools import partial
 
-from evalfolio.models import Lineage
-from evalfolio.reports.experiment import INDEX_LABEL
-from evalfolio.reports.lineage import lineage_document, lineage_page
-from evalfolio.site.plan import Job, Site
+from evalfolio.reports.experiments.document import INDEX_LABEL
+from evalfolio.reports.experiments.lineage.document import lineage_document, lineage_page
+from evalfolio.run_format.models import Lineage
+from evalfolio.site.plan import PageJob, Site
 from evalfolio.site.writer import Writer
 
 
-def jobs(site: Site) -> Iterator[Job]:
+def jobs(site: Site) -> Iterator[PageJob]:
     for lineage in site.library.lineages:
-        yield Job(lineage_page(lineage), lineage.model_dump(), partial(_write_lineage, lineage))
+        yield PageJob(lineage_page(lineage), lineage.model_dump(), partial(_write_lineage, lineage))
 
 
 def _write_lineage(lineage: Lineage, writer: Writer) -> None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from evalfolio.analysis.overview import Overview, variants_share_suites
-from evalfolio.library import Library
-from evalfolio.reports.overall_diff import overall_diff_document
-from evalfolio.reports.overview import PAGE, against_leader_page, overview_document, overview_figure
-from evalfolio.site.plan import Job, NavItem, Site
+from evalfolio.reports.overview.analysis import Overview, variants_share_suites
+from evalfolio.reports.overview.diff_document import overall_diff_document
+from evalfolio.reports.overview.document import PAGE, against_leader_page, overview_document, overview_figure
+from evalfolio.runs.library import Library
+from evalfolio.site.plan import NavItem, PageJob, Site
 from evalfolio.site.writer import Writer
 
 _TAB = "Overview"
@@ -17,9 +17,9 @@ def navigation(library: Library) -> Iterator[NavItem]:
         yield NavItem(_TAB, PAGE)
 
 
-def jobs(site: Site) -> Iterator[Job]:
+def jobs(site: Site) -> Iterator[PageJob]:
     if variants_share_suites(site.library.suites.values()):
-        yield Job(PAGE, site.key_of(run for each in site.rankings.values() for run in each.runs), _write_overview)
+        yield PageJob(PAGE, site.key_of(run for each in site.rankings.values() for run in each.runs), _write_overview)
 
 
 def _write_overview(writer: Writer) -> None:

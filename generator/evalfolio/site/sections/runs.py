@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from functools import partial
 
-from evalfolio.analysis.comparison import Comparison
-from evalfolio.analysis.run import Run
-from evalfolio.reports import numbers, paths
-from evalfolio.reports.diff import verdict_sentence
-from evalfolio.reports.report import report_document
-from evalfolio.site.index import first_rows_table, index_path, run_index
+from evalfolio.render import numbers, paths
+from evalfolio.reports.diff.document import verdict_sentence
+from evalfolio.reports.run.document import report_document
+from evalfolio.runs.comparison import Comparison
+from evalfolio.runs.run import Run
+from evalfolio.site.case_index import first_rows_table, index_path, run_index
 from evalfolio.site.markdown import render_outputs
-from evalfolio.site.plan import Job, Site
+from evalfolio.site.plan import PageJob, Site
 from evalfolio.site.writer import Writer
 
 
-def jobs(site: Site) -> Iterator[Job]:
+def jobs(site: Site) -> Iterator[PageJob]:
     mode = site.config.render_markdown
     for run in site.library.runs:
         suite = None if run.header.monitor else site.library.suites[run.suite]
@@ -22,7 +22,7 @@ def jobs(site: Site) -> Iterator[Job]:
         against = {before: name for name, before in earlier.items() if before}
         renders = mode == "all" or (mode == "latest" and (suite is None or suite.latest.get(run.variant) is run))
         key = [(each.key, each in site.layouts, against.get(each)) for each in (run, *against)], renders
-        yield Job(paths.report_page(run), key, partial(_write_report, run, against, renders))
+        yield PageJob(paths.report_page(run), key, partial(_write_report, run, against, renders))
 
 
 def _write_report(run: Run, against: dict[Run, str], renders: bool, writer: Writer) -> None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-from evalfolio.analysis.safety import SafetyHistory, safety_histories
-from evalfolio.library import Library
-from evalfolio.reports.document import Notice
-from evalfolio.reports.safety import SAFETY_PAGE, regression_notices, safety_document
-from evalfolio.site.plan import Job, NavItem, Site
+from evalfolio.render.document import Notice
+from evalfolio.reports.safety.analysis import SafetyHistory, safety_histories
+from evalfolio.reports.safety.document import SAFETY_PAGE, regression_notices, safety_document
+from evalfolio.runs.library import Library
+from evalfolio.site.plan import NavItem, PageJob, Site
 from evalfolio.site.writer import Writer
 
 _TAB = "Safety"
@@ -23,10 +23,10 @@ def alerts(library: Library) -> Iterator[Notice]:
         yield from regression_notices(history)
 
 
-def jobs(site: Site) -> Iterator[Job]:
+def jobs(site: Site) -> Iterator[PageJob]:
     if histories := safety_histories(site.library.suites.values()):
         key = site.key_of(profile.run for history in histories for profile in history.profiles)
-        yield Job(SAFETY_PAGE, key, partial(_write_page, histories))
+        yield PageJob(SAFETY_PAGE, key, partial(_write_page, histories))
 
 
 def _write_page(histories: list[SafetyHistory], writer: Writer) -> None:

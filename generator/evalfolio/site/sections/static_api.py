@@ -5,14 +5,15 @@ from functools import partial
 from importlib.resources import files
 from typing import Any
 
-from evalfolio.analysis.run import Run
-from evalfolio.reports import formats, paths
-from evalfolio.reports.badge import suite_badge
-from evalfolio.reports.listing import run_entry
-from evalfolio.reports.live import progress_data
-from evalfolio.reports.monitoring import PRODUCTION_PAGE
-from evalfolio.reports.safety import SAFETY_PAGE
-from evalfolio.site.plan import Job, Site
+from evalfolio.render import paths
+from evalfolio.render.json import envelope
+from evalfolio.reports.listing.document import run_entry
+from evalfolio.reports.listing.live import progress_data
+from evalfolio.reports.production.document import PRODUCTION_PAGE
+from evalfolio.reports.ranking.badge import suite_badge
+from evalfolio.reports.safety.document import SAFETY_PAGE
+from evalfolio.runs.run import Run
+from evalfolio.site.plan import PageJob, Site
 from evalfolio.site.rows import rows_csv
 from evalfolio.site.writer import Writer
 
@@ -22,13 +23,13 @@ _LIVE = "api/live.json"
 _SCHEMA = "api/schema.json"
 
 
-def jobs(site: Site) -> Iterator[Job]:
+def jobs(site: Site) -> Iterator[PageJob]:
     if not site.config.api:
         return
-    yield Job(_INDEX, site.key_of(site.library.runs), _write_lists)
-    yield Job(_SCHEMA, _read_schema().decode(), _write_schema)
+    yield PageJob(_INDEX, site.key_of(site.library.runs), _write_lists)
+    yield PageJob(_SCHEMA, _read_schema().decode(), _write_schema)
     for run in site.layouts:
-        yield Job(_rows_path(run), run.key, partial(_write_rows, run))
+        yield PageJob(_rows_path(run), run.key, partial(_write_rows, run))
 
 
 def _write_lists(writer: Writer) -> None:
@@ -36,9 +37,9 @@ def _write_lists(writer: Writer) -> None:
     entries = [
         run_entry(run) | {"progress": progress_data(run), "page": paths.report_page(run)} for run in site.library.runs
     ]
-    writer.file(_INDEX, formats.envelope("index", _index_data(site), indent=False))
-    writer.file(_RUNS, formats.envelope("list", entries, indent=False))
-    writer.file(_LIVE, formats.envelope("list", [entry for entry in entries if entry["progress"]], indent=False))
+    writer.file(_INDEX, envelope("index", _index_data(site), indent=False))
+    writer.file(_RUNS, envelope("list", entries, indent=False))
+    writer.file(_LIVE, envelope("list", [entry for entry in entries if entry["progress"]], indent=False))
     for name, ranking in site.rankings.items():
         writer.file(_badge_path(name), suite_badge(ranking))
 

@@ -1,0 +1,1 @@
+"""`evalfolio import`: copying results of any format into a store."""

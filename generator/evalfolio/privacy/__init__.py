@@ -1,0 +1,1 @@
+"""What is taken out of results before they leave the machine."""

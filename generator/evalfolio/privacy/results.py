@@ -1,0 +1,59 @@
+"""Results as they may leave the machine: redacted, and if so wished without their text."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from evalfolio.files.jsonio import dump_json, parse_json
+from evalfolio.privacy.redaction import Redactor
+
+NUMERIC_KEYS = {"tags", "latency_s", "usage", "grading_usage", "at", "reused", "adversarial"}
+"""What is left of a result, besides its scores, when text is not published."""
+
+_BATCH = 256
+_LONG_TEXT = 16 << 10
+_WITHOUT_TEXT = {*NUMERIC_KEYS, "case", "repetition", "status", "scores"}
+
+
+def fills_batch(size: int, last: Mapping[str, Any]) -> bool:
+    """Whether to redact the results gathered so far. Many at once are quicker, but large ones must not pile up."""
+    is_long = any(isinstance(text := last.get(key), str) and len(text) > _LONG_TEXT for key in ("input", "output"))
+    return size >= _BATCH or is_long or "attachments" in last or len(last.get("events") or ()) > 50
+
+
+def clean_results(
+    results: Iterable[Mapping[str, Any]], redactor: Redactor, *, text: bool = True
+) -> list[tuple[bytes, bool]]:
+    """Each result as a line of JSON, and whether it was altered. Its files are inline, so their paths are dropped."""
+    originals, lines, altered = [], [], []
+    for original in results:
+        result = original if text else {key: value for key, value in original.items() if key in _WITHOUT_TEXT}
+        if "files" in result:
+            result = {key: value for key, value in result.items() if key != "files"}
+        removed = redactor.removed
+        lines.append(dump_json(redactor.with_safe_metadata(result)))
+        altered.append(not text or redactor.removed > removed)
+        originals.append(original)
+    cleaned = redactor.json(b"\n".join(lines)).splitlines()
+    return [
+        (_as_altered(new, original, redactor), True) if is_altered or new != old else (old, False)
+        for original, old, new, is_altered in zip(originals, lines, cleaned, altered, strict=True)
+    ]
+
+
+def _as_altered(line: bytes, original: Mapping[str, Any], redactor: Redactor) -> bytes:
+    """Names stay as distinct as they are in the columns. With no fingerprints, the runner never reuses the result."""
+    if "fingerprints" not in original and b"[redacted]" not in line:
+        return line
+    result = parse_json(line, "redacted result")
+    removed = redactor.removed
+    if result["case"] != original["case"]:
+        [result["case"]] = redactor.names([original["case"]])
+    if result.get("tags") != original.get("tags"):
+        result["tags"] = redactor.names(original["tags"])
+    if "scores" in result and result["scores"].keys() != original["scores"].keys():
+        result["scores"] = dict(zip(redactor.names(list(original["scores"])), original["scores"].values(), strict=True))
+    redactor.removed = removed
+    if "fingerprints" in original:
+        result.pop("fingerprints", None)
+        result.setdefault("reused", [])
+    return dump_json(result)

@@ -1,0 +1,60 @@
+"""Headers and lineages for a site or a store that holds no text."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from evalfolio.run_format.models import ExperimentSettings, Header, Lineage
+from evalfolio.run_format.names import fingerprint, short_label, stable_id
+
+_PROMPT_NAME = re.compile("prompt|system|template|instruction|content", re.IGNORECASE)
+_WITHHELD = "[withheld "
+_DECIDING = {"holdout", "holdout_tasks", "metric", "verdict_metric", "objective", "components", "variants", "baseline"}
+"""Settings of an experiment that name cases, metrics and variants, which its report needs."""
+
+
+def lineage_without_text(lineage: Lineage) -> Lineage:
+    versions = [version.model_copy(update={"rationale": None, "diff": None}) for version in lineage.versions]
+    return lineage.model_copy(update={"versions": versions, "settings": _withheld(lineage.settings)})
+
+
+def header_without_text(header: Header) -> Header:
+    """Prompts and other prose give way to their fingerprint, by which a diff still shows that they changed."""
+    update = _withheld({"settings": header.settings, **(header.model_extra or {})})
+    if header.experiment:
+        update["experiment"] = _experiment_without_text(header.experiment)
+    if (variant := _variant_without_text(header)) != header.variant:  # Ids start with the variant's name.
+        reused_from = header.reused_from and stable_id("run", header.reused_from)
+        update |= {"variant": variant, "id": stable_id("run", header.id), "reused_from": reused_from}
+    return header.model_copy(update=update)
+
+
+def _variant_without_text(header: Header) -> str:
+    """A sweep names a variant after its levels, and promptfoo after its prompt, if that has no label."""
+    variant = header.variant
+    for level in sorted(header.experiment.factors.values() if header.experiment else (), key=len, reverse=True):
+        variant = variant.replace(f"={level}", f"={_withheld(level)}")
+    if isinstance(prompt := header.settings.get("prompt"), str):
+        variant = variant.replace(f" / {short_label(prompt)}", f" / {_withheld(prompt)}")
+    return variant
+
+
+def _experiment_without_text(experiment: ExperimentSettings) -> ExperimentSettings:
+    settings = {
+        name: each if name in _DECIDING else _withheld(each, name) for name, each in experiment.settings.items()
+    }
+    if isinstance(baseline := settings.get("baseline"), dict):
+        settings["baseline"] = {factor: _withheld(level) for factor, level in baseline.items()}
+    if "variants" in settings and experiment.kind == "sweep":
+        settings["variants"] = _withheld(settings["variants"])
+    factors = {factor: _withheld(level) for factor, level in experiment.factors.items()}
+    return experiment.model_copy(update={"settings": settings, "factors": factors})
+
+
+def _withheld(value: Any, name: str = "") -> Any:
+    if isinstance(value, Mapping):
+        return {key: _withheld(item, key) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_withheld(item, name) for item in value]
+    is_prose = isinstance(value, str) and (len(value.split()) > 1 or not value.isascii() or _PROMPT_NAME.search(name))
+    return f"{_WITHHELD}{fingerprint(value)[:8]}]" if is_prose and not value.startswith(_WITHHELD) else value

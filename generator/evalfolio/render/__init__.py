@@ -1,0 +1,1 @@
+"""Documents, and how they and their figures are written as text, Markdown, CSV and JSON."""

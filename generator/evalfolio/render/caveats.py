@@ -1,0 +1,76 @@
+"""What a reader must know before trusting a run's score."""
+
+from collections.abc import Iterator, Sequence
+
+from evalfolio.render import numbers, paths, phrases
+from evalfolio.render.document import Notice
+from evalfolio.run_format.models import Header
+from evalfolio.runs.run import Run
+from evalfolio.text import count
+
+
+def caveats(run: Run) -> Iterator[Notice]:
+    """What a reader must know before trusting this run's score."""
+    if not run.is_complete:
+        yield Notice(_unfinished_sentence(run), "warn")
+    yield from caveats_on_results(run)
+
+
+def named_caveats(run: Run, name: str) -> list[Notice]:
+    """For a report on several runs."""
+    return [Notice(f"{name}: {notice.text}", notice.tone, paths.report_page(run)) for notice in caveats(run)]
+
+
+def gravest_caveats(notices: Sequence[Notice], most: int) -> list[Notice]:
+    """Warnings first, so that lesser notes never crowd them out."""
+    shown = sorted(notices, key=lambda notice: notice.tone != "warn")[:most]
+    if len(notices) > most:
+        shown.append(Notice(f"The runs' own reports have {count(len(notices) - most, 'more note')}."))
+    return shown
+
+
+def caveats_on_results(run: Run) -> Iterator[Notice]:
+    """All but that the run is unfinished."""
+    summary, header = run.summary, run.header
+    if summary.looks_broken:
+        yield Notice(
+            "Every output is the same or empty: probably a harness failure, not a measure of the variant.", "warn"
+        )
+    if run.reviewed:
+        yield Notice(_review_sentence(run))
+    if run.stale_reviews:
+        yield Notice(
+            f"Not applied, because the output has changed since: {count(run.stale_reviews, 'review')}.", "warn"
+        )
+    if header.reused_from:
+        yield Notice(f"Every result was reused from {header.reused_from}, so this run is not new evidence.")
+
+
+def _unfinished_sentence(run: Run) -> str:
+    header, attempted = run.header, run.summary.attempted
+    states = {"running": "is still in progress, or was killed", "failed": "failed", "complete": "is partial"}
+    state = "was cut short by --limit" if header.limit else states.get(header.status, "was interrupted")
+    results = f"{attempted:,} of {count(header.planned, 'result')}" if header.planned else count(attempted, "result")
+    return f"This run {state}: it has {results}."
+
+
+def _review_sentence(run: Run) -> str:
+    changed = [each for each in run.reviewed if each.is_changed]
+    reviewers = sorted({review.reviewer for each in changed or run.reviewed for review in each.reviews})
+    tally = f"{len(changed):,} of {count(len(run.reviewed), 'grade')}"
+    sentence = f"Reviewed by {phrases.name_list(reviewers, 6)}: {tally} changed"
+    graded = run.summary.primary and run.summary.primary.as_graded
+    if run.scale and graded and graded.mean is not None and any(each.metric == run.primary for each in changed):
+        sentence += f"; as first graded, {run.primary} was {numbers.score(graded.mean, run.scale)}"
+    disputed = sum(each.is_disputed for each in run.reviewed)
+    return sentence + (f". Reviewers disagree on {disputed:,}." if disputed else ".")
+
+
+def source_remarks(header: Header) -> list[str]:
+    """What the reader chose or had to guess."""
+    source = header.source
+    if source is None:
+        return []
+    flags = " and ".join(f"--{name}" for name in source.guessed)
+    guess = f"The files name no {' or '.join(source.guessed)}, so the path does; set it with {flags}."
+    return [*source.remarks, guess] if source.guessed else list(source.remarks)

@@ -1,0 +1,60 @@
+"""A document as Markdown."""
+
+import re
+
+from evalfolio.render.document import Answer, Cell, Document, Table
+from evalfolio.text import count, printable
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|^(?:[#+=-]|\d+[.)](?= ))|@|#(?=\d)|://|www\.")
+
+
+def as_markdown(document: Document, site_url: str | None = None) -> str:
+    """With `site_url`, cells link into the site."""
+    parts = [f"# {markdown_text(document.title)}", markdown_answer(document.answer)]
+    parts += [f"> {_markdown_cell(Cell(notice.text, link=notice.link), site_url)}" for notice in document.notices]
+    if document.facts:
+        parts.append(
+            "\n".join(f"- {markdown_text(name)}: {_markdown_cell(cell, site_url)}" for name, cell in document.facts)
+        )
+    parts += [markdown_table(table, site_url) for table in document.tables if table.rows]
+    return "\n\n".join(parts) + "\n"
+
+
+def markdown_answer(answer: Answer) -> str:
+    return f"**{markdown_text(answer.lead)}**{markdown_text(answer.rest)}"
+
+
+def markdown_table(table: Table, site_url: str | None = None) -> str:
+    shown = [index for index, column in enumerate(table.columns) if not column.graphic]
+    lines = [
+        [markdown_text(table.columns[index].name) for index in shown],
+        ["---:" if table.columns[index].numeric else "---" for index in shown],
+        *([_markdown_cell(row[index], site_url) for index in shown] for row in table.rows),
+    ]
+    parts = [f"## {markdown_text(table.title)}", "\n".join(f"| {' | '.join(line)} |" for line in lines)]
+    if table.left_out:
+        parts.append(f"{count(table.left_out, 'more row')} left out.")
+    return "\n\n".join([*parts, markdown_text(table.note)] if table.note else parts)
+
+
+def markdown_text(text: str) -> str:
+    """On one line, with nothing that Markdown or GitHub would act on."""
+    return _MARKUP.sub(_defuse, text if text.isprintable() else re.sub(r"\s+", " ", printable(text)))
+
+
+def _defuse(match: re.Match[str]) -> str:
+    found = match[0]
+    # Escapes do not stop mentions and automatic links; an invisible word joiner does.
+    if found in ("@", "://", "www.") or (found == "#" and match.start()):
+        return f"{found[0]}&#8288;{found[1:]}"
+    return f"{found[:-1]}\\{found[-1]}"
+
+
+def _markdown_cell(cell: Cell, site_url: str | None) -> str:
+    text = markdown_text(cell.text)
+    address = cell.link
+    if address and not address.startswith(("http://", "https://")):
+        address = f"{site_url.rstrip('/')}/{address}" if site_url and not address.startswith("#") else ""
+    if address and text:
+        text = f"[{text}](<{address}>)"
+    return f"{text} {markdown_text(cell.detail)}".strip() if cell.detail else text

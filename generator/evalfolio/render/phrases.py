@@ -1,0 +1,217 @@
+"""The phrases, cells and JSON shapes that several reports share, so that a figure reads the same everywhere."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from evalfolio.config import Config
+from evalfolio.render import numbers, paths
+from evalfolio.render.document import Cell, Tone, Whisker
+from evalfolio.render.numbers import rounded, rounded_p
+from evalfolio.runs.run import Run
+from evalfolio.runs.scale import Scale
+from evalfolio.runs.summary import CaseOutcome, MetricSummary, Total
+from evalfolio.stats.families import Corrected
+from evalfolio.stats.intervals import Estimate
+from evalfolio.stats.verdict import Decision, Verdict
+from evalfolio.text import count, shorten
+
+VERDICT_TONES: dict[Verdict, Tone] = {"better": "good", "worse": "bad", "no evidence": "", "not enough cases": "muted"}
+VERDICT_SYMBOLS: dict[Verdict, str] = {"better": "▲", "worse": "▼", "no evidence": "", "not enough cases": ""}
+UNCONFIRMED_SYMBOLS = {"better": "△", "worse": "▽"}
+OUTCOME_TONES: dict[CaseOutcome, Tone] = {"pass": "good", "fail": "bad", "flaky": "warn"}
+
+
+def run_label(run: Run) -> str:
+    """Tells a run from the others of its suite at a glance."""
+    branch = "" if run.on_default_branch else f" on {run.branch}"
+    started = f", {numbers.moment(run.header.started_at)}" if run.header.started_at else ""
+    return run.variant + branch + started
+
+
+def captions(runs: Sequence[Run]) -> dict[Run, str]:
+    """For those runs that have one, the first line of their notes that not all the runs share."""
+    lines = {run: run.header.notes.splitlines() for run in runs}
+    shared = set.intersection(*map(set, lines.values())) if runs else set()
+    own = {run: next((line for line in each if line.strip() and line not in shared), "") for run, each in lines.items()}
+    return {run: shorten(line.strip("#*_ "), 90) for run, line in own.items() if line}
+
+
+def run_cell(run: Run, text: str | None = None) -> Cell:
+    return Cell(run.variant if text is None else text, link=paths.report_page(run))
+
+
+def commit_cell(run: Run, config: Config) -> Cell:
+    dirty = "with local changes" if run.header.git and run.header.git.dirty else ""
+    return Cell((run.commit or "")[:8], dirty, link=paths.commit_link(run, config))
+
+
+def gaps(metric: MetricSummary) -> str:
+    """What a score leaves out, in a few words; empty if nothing. It goes wherever the score does."""
+    parts = []
+    if metric.is_stated_only:
+        return "summary only" if metric.run.is_summary_only else "as reported"
+    if metric.unscored:
+        attempted = metric.scored + metric.unscored
+        parts.append(f"{metric.scored:,} of {attempted:,} scored, {metric.unscored:,} unscored")
+    if metric.at_worst is not None:
+        parts.append(f"{numbers.score(metric.at_worst, metric.scale)} at worst")
+    if not_run := metric.run.summary.not_run:
+        parts.append(f"{not_run:,} not run")
+    return ", ".join(parts)
+
+
+def direction(scale: Scale) -> str:
+    """Follows a metric's name, where a reader would otherwise take more for better."""
+    return "(lower is better)" if scale.lower_is_better else ""
+
+
+def metric_name(scale: Scale) -> str:
+    return f"{scale.name} {direction(scale)}".strip()
+
+
+def worsening(scale: Scale) -> str:
+    """The noun for a change for the worse."""
+    return "rise" if scale.lower_is_better else "drop"
+
+
+def case_words(scale: Scale) -> tuple[str, str]:
+    """For cases that got better, and for those that got worse."""
+    return ("fixed", "broken") if scale.is_rate else ("improved", "regressed")
+
+
+def capitalised(sentence: str) -> str:
+    """Unlike `str.capitalize`, it leaves the names in it alone."""
+    return sentence[:1].upper() + sentence[1:]
+
+
+def run_score_cell(run: Run, metric: str | None) -> Cell:
+    """In that metric, or else in the run's primary one."""
+    return score_cell(run.summary.metrics.get(metric or "") or run.summary.primary)
+
+
+def score_cell(metric: MetricSummary | None) -> Cell:
+    if metric is None:
+        return Cell("no scores", tone="muted")
+    missing = gaps(metric)
+    return Cell(numbers.score(metric.estimate.mean, metric.scale), f"({missing})" if missing else "")
+
+
+def cases_cell(run: Run) -> Cell:
+    summary = run.summary
+    if run.is_summary_only:
+        return Cell(numbers.whole(summary.primary.estimate.n or None) if summary.primary else numbers.UNKNOWN)
+    return Cell(
+        f"{summary.cases:,}", f"({count(summary.results, 'result')})" if summary.results > summary.cases else ""
+    )
+
+
+def cost_cell(total: Total, *, estimated: bool = False) -> Cell:
+    remarks = ["estimated"] if estimated else []
+    if total.is_partial:
+        remarks.append(f"{total.known:,} of {total.of:,} priced")
+    return Cell(
+        numbers.usd(total.value), f"({', '.join(remarks)})" if remarks else "", "muted" if total.value is None else ""
+    )
+
+
+def verdict_words(result: Decision | Corrected) -> str:
+    if isinstance(result, Corrected) and result.unconfirmed:
+        return f"{result.decision.verdict}, unconfirmed (1 of {result.family:,} comparisons)"
+    return result.verdict
+
+
+def verdict_cell(result: Decision | Corrected, link: str = "") -> Cell:
+    word, _, caveat = verdict_words(result).partition(" (")
+    text = f"{VERDICT_SYMBOLS[result.verdict]} {word}".strip()
+    return Cell(text, f"({caveat}" if caveat else "", VERDICT_TONES[result.verdict], link)
+
+
+def verdict_with_change(result: Decision | Corrected, scale: Scale, link: str, more: str = "") -> Cell:
+    decision = result.decision if isinstance(result, Corrected) else result
+    detail = "; ".join(filter(None, [numbers.change(decision.difference, scale) if decision.n else "", more]))
+    return replace(verdict_cell(result, link), detail=detail, hint=verdict_words(result))
+
+
+def change_phrase(decision: Decision, scale: Scale) -> str:
+    """Such as: +2.6 points (95% interval −0.8 to +6.0)."""
+    interval = (
+        "" if decision.low is None else f" (95% interval {numbers.change_interval(decision.low, decision.high, scale)})"
+    )
+    return numbers.change(decision.difference, scale) + interval
+
+
+def pair_cell(pair: Corrected, scale: Scale, link: str, about: str, *, terse: bool = False) -> Cell:
+    """For a grid of comparisons: a symbol and, unless `terse`, the change. The words are in its hint."""
+    decision = pair.decision
+    symbol = UNCONFIRMED_SYMBOLS[decision.verdict] if pair.unconfirmed else VERDICT_SYMBOLS[pair.verdict]
+    text = (symbol or "·") if terse else f"{symbol} {numbers.change(decision.difference, scale, unit=False)}"
+    hint = f"{about}: {verdict_words(pair)}; {change_phrase(decision, scale)}"
+    return Cell(text.strip(), tone=VERDICT_TONES[pair.verdict], link=link, hint=hint)
+
+
+def name_list(names: Iterable[str], most: int = 3) -> str:
+    listed = [shorten(name, 60) for name in names]
+    if len(listed) > most:
+        listed[most:] = [count(len(listed) - most, "other")]
+    return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
+
+
+def mean_whiskers(estimates: Iterable[Estimate], scale: Scale) -> list[Cell]:
+    """On one axis: the metric's range, or else what the estimates span."""
+    return _whiskers([(each.low, each.mean, each.high) for each in estimates], scale.range, zero=False)
+
+
+def change_whiskers(decisions: Iterable[Decision]) -> list[Cell]:
+    """On one axis with 0 in the middle."""
+    triples = [(each.low, each.difference, each.high) for each in decisions]
+    reach = max((abs(value) for triple in triples for value in triple if value), default=1)
+    return _whiskers(triples, (-reach, reach), zero=True)
+
+
+def _whiskers(
+    triples: list[tuple[float | None, float | None, float | None]], axis: tuple[float, float] | None, *, zero: bool
+) -> list[Cell]:
+    values = [value for triple in triples for value in triple if value is not None] + list(axis or ())
+    start = min(values, default=0)
+    width = max(values, default=1) - start or 1
+    cells = []
+    for low, mid, high in triples:
+        if mid is None:
+            cells.append(Cell())
+        else:
+            left, centre, right = (((mid if x is None else x) - start) / width for x in (low, mid, high))
+            cells.append(Cell(whisker=Whisker(left, centre, right, 0.5 if zero else None)))
+    return cells
+
+
+def estimate_data(estimate: Estimate) -> dict[str, Any]:
+    return {
+        "n": estimate.n,
+        "mean": rounded(estimate.mean),
+        "stderr": rounded(estimate.stderr),
+        "low": rounded(estimate.low),
+        "high": rounded(estimate.high),
+    }
+
+
+def decision_data(decision: Decision, unit: str = "score") -> dict[str, Any]:
+    return {
+        "paired": decision.n,
+        "wins": decision.wins,
+        "losses": decision.losses,
+        "ties": decision.ties,
+        "difference": rounded(decision.difference, unit),
+        "low": rounded(decision.low, unit),
+        "high": rounded(decision.high, unit),
+        "p": rounded_p(decision.p),
+        "verdict": decision.verdict,
+    }
+
+
+def corrected_data(corrected: Corrected, unit: str = "score") -> dict[str, Any]:
+    """`verdict` is that of the pair alone; `confirmed` says whether it survives the correction for its family."""
+    return decision_data(corrected.decision, unit) | {
+        "adjusted_p": rounded_p(corrected.p),
+        "confirmed": corrected.decision.is_clear and not corrected.unconfirmed,
+    }

@@ -1,0 +1,123 @@
+"""How far two sets of grades for the same results agree: a judge's with reviewers', or with another metric's."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from evalfolio.runs.run import Reviewed, Run
+from evalfolio.runs.scale import Scale
+from evalfolio.stats.arrays import Floats, Indices
+from evalfolio.stats.kappa import Kappa, cohen_kappa
+
+MAX_LEVELS = 11
+REVIEWERS = "reviewers"
+
+_JUDGE_NAME = re.compile(r"judge|rubric|graded|g.?eval|(?<![a-z])llm", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class GraderScores:
+    """One side's scores for some of a run's results. NaN where it gave none."""
+
+    name: str
+    scale: Scale
+    scores: Floats
+
+
+class Agreement:
+    """Over the results that both sides graded: as pass or fail where both scales say which, else by exact score."""
+
+    def __init__(self, run: Run, judge: GraderScores, reference: GraderScores, rows: Indices | None = None) -> None:
+        """`rows` says which results the grades are for, if not for all."""
+        self.run, self.judge, self.reference = run, judge, reference
+        both = np.flatnonzero(~np.isnan(judge.scores - reference.scores))
+        self.rows = both if rows is None else rows[both]
+        self.scores = np.array([judge.scores[both], reference.scores[both]])
+        """The judge's, then the reference's."""
+        self.cases = len(np.unique(run.columns.case[self.rows]))
+        self.is_pass_fail = judge.scale.threshold is not None and reference.scale.threshold is not None
+        if self.is_pass_fail:
+            passes = np.array([judge.scale.passes(self.scores[0]), reference.scale.passes(self.scores[1])])
+            self.labels, self._levels = ["pass", "fail"], (1 - passes).astype(np.intp)
+        else:
+            values, levels = np.unique(self.scores, return_inverse=True)
+            self.labels, self._levels = [f"{value:g}" for value in values[: MAX_LEVELS + 1]], levels.reshape(2, -1)
+
+    @property
+    def has_few_levels(self) -> bool:
+        """Without this there is no confusion matrix, and nothing below can be computed."""
+        return len(self.labels) <= MAX_LEVELS
+
+    @cached_property
+    def confusion(self) -> Indices:
+        """Counts of results: a row per grade of the judge, a column per grade of the reference."""
+        size = len(self.labels)
+        return np.bincount(self._levels[0] * size + self._levels[1], minlength=size * size).reshape(size, size)
+
+    @property
+    def agreed(self) -> int:
+        return int(np.trace(self.confusion))
+
+    @cached_property
+    def kappa(self) -> Kappa | None:
+        return cohen_kappa(self.confusion, self.cases)
+
+    @property
+    def differing(self) -> Indices:
+        """Indices into `rows`, in case order."""
+        return np.flatnonzero(self._levels[0] != self._levels[1])
+
+    def labels_at(self, index: int) -> tuple[str, str]:
+        return self.labels[self._levels[0, index]], self.labels[self._levels[1, index]]
+
+
+def against_metric(run: Run, metric: str, other: str) -> Agreement:
+    """The judge as it graded; the other metric with any reviewers' corrections."""
+    judge = GraderScores(metric, run.scales[metric], run.graded_scores(metric))
+    return Agreement(run, judge, GraderScores(other, run.scales[other], run.scores(other)))
+
+
+def against_reviewers(run: Run, metric: str) -> Agreement:
+    reviewed, scale = reviews_of(run, metric), run.scales[metric]
+    original, settled = np.array([(each.original, each.score) for each in reviewed], np.float64).reshape(-1, 2).T
+    rows = np.array([each.row for each in reviewed], np.intp)
+    return Agreement(run, GraderScores(metric, scale, original), GraderScores(REVIEWERS, scale, settled), rows)
+
+
+def between_reviewers(run: Run, metric: str) -> list[Agreement]:
+    """For each two reviewers who graded some of the same results."""
+    shared = defaultdict(list)
+    for each in reviews_of(run, metric):
+        grades = sorted((review.reviewer, review.score) for review in each.reviews if review.score is not None)
+        for (first, a), (second, b) in combinations(grades, 2):
+            shared[first, second].append((each.row, a, b))
+    scale, agreements = run.scales[metric], []
+    for (first, second), triples in sorted(shared.items()):
+        rows, firsts, seconds = np.array(triples, np.float64).T
+        sides = GraderScores(first, scale, firsts), GraderScores(second, scale, seconds)
+        agreements.append(Agreement(run, *sides, rows.astype(np.intp)))
+    return [each for each in agreements if each.has_few_levels]
+
+
+def reviews_of(run: Run, metric: str) -> list[Reviewed]:
+    return [each for each in run.reviewed if each.metric == metric]
+
+
+def most_reviewed(run: Run) -> str | None:
+    """The metric on which reviewers graded the most results."""
+    graded = Counter(each.metric for each in run.reviewed if any(review.score is not None for review in each.reviews))
+    return max(graded, key=graded.__getitem__, default=None)
+
+
+def find_judge(run: Run, besides: str | None) -> str | None:
+    """The first metric whose name says that a model graded it."""
+    return next((name for name in whole_metrics(run) if name != besides and _JUDGE_NAME.search(name)), None)
+
+
+def whole_metrics(run: Run) -> list[str]:
+    """Those with case scores, except the dimensions of a rubric."""
+    return [name for name, scale in run.scales.items() if name in run.columns.scores and not scale.dimension]

@@ -1,0 +1,1 @@
+"""One run against another: the Diff page and `evalfolio compare`."""

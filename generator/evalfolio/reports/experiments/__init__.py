@@ -1,0 +1,1 @@
+"""Runs that were started together, and what they were meant to decide."""

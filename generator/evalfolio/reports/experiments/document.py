@@ -1,0 +1,160 @@
+"""The report on an experiment: its ranking, and for a sweep or ablation the decision that it was run for."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from evalfolio.errors import ArtifactError
+from evalfolio.render import numbers, paths, phrases
+from evalfolio.render.document import Answer, Cell, Column, Document, Notice, Table, only_if
+from evalfolio.reports.experiments.ablation.analysis import Ablation
+from evalfolio.reports.experiments.ablation.document import ablation_document
+from evalfolio.reports.experiments.lineage.document import lineage_page, lineage_sentence, oldest_first, started_at
+from evalfolio.reports.experiments.sweep.analysis import Sweep
+from evalfolio.reports.experiments.sweep.document import sweep_document
+from evalfolio.reports.ranking.analysis import Ranking
+from evalfolio.reports.ranking.document import ranking_document
+from evalfolio.runs.designs import AblationDesign, SweepDesign, read_design
+from evalfolio.runs.library import Experiment, Library
+from evalfolio.text import count
+
+INDEX_PAGE = "experiments.html"
+INDEX_LABEL = "Experiments"
+
+_NOUNS = {"sweep": "sweep", "ablation": "ablation", "grow": "grow lineage"}
+
+
+def split_by_suite(experiment: Experiment) -> dict[str, Experiment]:
+    suites = dict.fromkeys(run.suite for run in experiment.runs)
+    return {suite: replace(experiment, runs=[run for run in experiment.runs if run.suite == suite]) for suite in suites}
+
+
+def experiment_document(experiment: Experiment, ranking: Ranking | None = None) -> Document:
+    """Runs of different suites are never ranked together: an experiment that spans suites gets a table for each."""
+    parts = split_by_suite(experiment)
+    if len(parts) > 1:
+        return _join_suites(experiment, {suite: experiment_document(part) for suite, part in parts.items()})
+    document = ranking_document(ranking or Ranking(experiment.runs), _title(experiment))
+    document = replace(document, data={"experiment": _describe(experiment)} | document.data, facts=_facts(experiment))
+    if (decision := decision_document(experiment)) is None:
+        return document
+    return replace(
+        document,
+        answer=decision.answer,
+        data=document.data | {f"{decision.kind}_report": decision.data},
+        records=decision.records or document.records,
+        notices=[*decision.notices, *_unstarted(experiment), *(each for each in document.notices if each.tone)],
+        tables=[*decision.tables, *document.tables],
+    )
+
+
+def decision_document(experiment: Experiment) -> Document | None:
+    """What a sweep or ablation on one suite decides. Unreadable settings are its answer, not a failed build."""
+    header, runs = experiment.header, experiment.runs
+    try:
+        if header.kind == "sweep":
+            return sweep_document(Sweep(runs, read_design(SweepDesign, header, runs[0].format)))
+        if header.kind == "ablation":
+            return ablation_document(Ablation(runs, read_design(AblationDesign, header, runs[0].format)))
+    except ArtifactError as error:
+        return Document(header.kind, "", Answer("No decision", f": {error}", "warn"), None, [])
+    return None
+
+
+def _unstarted(experiment: Experiment) -> list[Notice]:
+    planned = experiment.header.settings.get("variants") if experiment.header.kind == "sweep" else None
+    missing = len(planned) - len(experiment.runs) if isinstance(planned, list) else 0
+    text = f"Not started: {count(missing, 'configuration')}. The pick is among those that ran."
+    return [Notice(text, "warn")] if missing > 0 else []
+
+
+def _title(experiment: Experiment) -> str:
+    kind = experiment.header.kind
+    return f"{kind.capitalize() if kind in ('sweep', 'ablation') else 'Experiment'} {experiment.name}"
+
+
+def _describe(experiment: Experiment) -> dict[str, object]:
+    return experiment.header.model_dump(include={"id", "name", "kind", "description"})
+
+
+def _facts(experiment: Experiment) -> list[tuple[str, Cell]]:
+    description = experiment.header.description
+    return [
+        ("Experiment", Cell(experiment.id)),
+        ("Started (UTC)", Cell(numbers.moment(experiment.runs[0].header.started_at))),
+        *only_if(description, ("Description", Cell(description))),
+    ]
+
+
+def _join_suites(experiment: Experiment, documents: dict[str, Document]) -> Document:
+    rows = [
+        [Cell(suite, link=paths.experiment_page(experiment.id, suite)), Cell(document.answer.plain)]
+        for suite, document in documents.items()
+    ]
+    rankings = [
+        replace(table, key=f"ranking-{number}", title=f"Ranking on {suite}")
+        for number, (suite, document) in enumerate(documents.items(), 1)
+        if (table := document.table("ranking"))
+    ]
+    return Document(
+        kind="experiment",
+        title=_title(experiment),
+        answer=Answer(count(len(experiment.runs), "run"), f" of {count(len(documents), 'suite')}, each ranked apart."),
+        data={"experiment": _describe(experiment), "suites": {suite: each.data for suite, each in documents.items()}},
+        records=[{"suite": suite, **record} for suite, each in documents.items() for record in each.records],
+        facts=_facts(experiment),
+        notices=[
+            replace(notice, text=f"{suite}: {notice.text}")
+            for suite, document in documents.items()
+            for notice in document.notices
+            if notice.tone == "warn"
+        ],
+        tables=[Table("suites", "Suites", [Column("Suite"), Column("Answer")], rows), *rankings],
+    )
+
+
+def decisions_in(library: Library) -> list[Experiment]:
+    """The sweeps and ablations, newest first, a suite at a time."""
+    chosen = [each for each in reversed(library.experiments) if each.header.kind in ("sweep", "ablation")]
+    return [part for each in chosen for part in split_by_suite(each).values()]
+
+
+def index_document(library: Library) -> Document:
+    """Every sweep, ablation and lineage with its answer."""
+    records = list(_index_records(library))
+    rows: dict[str, list[list[Cell]]] = {kind: [] for kind in _NOUNS}
+    for each in records:
+        cells = [Cell(each["suite"]), Cell(numbers.moment(each["started_at"])), Cell(each["answer"])]
+        rows[each["kind"]].append([Cell(each["name"], link=each["page"]), *cells])
+    columns = [Column("Name"), Column("Suite"), Column("Started (UTC)", minor=True), Column("Answer")]
+    counts = [count(len(rows[kind]), noun) for kind, noun in _NOUNS.items() if rows[kind]]
+    return Document(
+        kind="experiments",
+        title=INDEX_LABEL,
+        answer=Answer(phrases.name_list(counts), ", newest first."),
+        data=records,
+        records=records,
+        tables=[Table(f"{kind}-index", f"{noun.capitalize()}s", columns, rows[kind]) for kind, noun in _NOUNS.items()],
+    )
+
+
+def _index_records(library: Library) -> Iterator[dict[str, Any]]:
+    for each in decisions_in(library):
+        first, decision = each.runs[0], decision_document(each)
+        yield {
+            "kind": each.header.kind,
+            "id": each.id,
+            "name": each.name,
+            "suite": first.suite,
+            "started_at": first.header.started_at,
+            "answer": decision and decision.answer.plain,
+            "page": paths.experiment_page(each.id, first.suite),
+        }
+    for lineage in reversed(oldest_first(library.lineages)):
+        yield {
+            "kind": "grow",
+            **lineage.model_dump(include={"id", "name", "suite"}),
+            "started_at": started_at(lineage),
+            "answer": lineage_sentence(lineage).plain,
+            "page": lineage_page(lineage),
+        }

@@ -1,0 +1,1 @@
+"""The cheapest configuration that is good enough."""

@@ -1,0 +1,1 @@
+"""Runs with every result: `evalfolio export`."""

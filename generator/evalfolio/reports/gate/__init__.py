@@ -1,0 +1,1 @@
+"""Whether a run may pass: the Gates page and `evalfolio gate`."""

@@ -1,0 +1,1 @@
+"""Everything at a glance: the Home page."""

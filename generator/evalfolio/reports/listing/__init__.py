@@ -1,0 +1,1 @@
+"""Lists of runs: `evalfolio list`, and the tables on Home."""

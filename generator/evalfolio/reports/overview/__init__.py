@@ -1,0 +1,1 @@
+"""Variants across suites: the Overview page and `evalfolio compare --all-suites`."""

@@ -1,0 +1,1 @@
+"""Scored live traffic: the Production page."""

@@ -1,0 +1,157 @@
+"""Scored live traffic: its daily pass rate, and the alert on the latest results."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from evalfolio.run_format.models import Monitor
+from evalfolio.runs.columns import SKIPPED
+from evalfolio.runs.history import time_order
+from evalfolio.runs.run import Run
+from evalfolio.stats.arrays import Floats
+from evalfolio.stats.intervals import wilson
+
+AlertState = Literal["alert", "ok", "not enough results"]
+
+_EPOCH = date(1970, 1, 1)
+_DAY_S = 86_400
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """In live traffic each result counts, even when a case id repeats."""
+
+    passed: int = 0
+    total: int = 0
+    """Results with a score."""
+    unscored: int = 0
+
+    @property
+    def pass_rate(self) -> float | None:
+        return self.passed / self.total if self.total else None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return wilson(self.passed / self.total, self.total) if self.total else None
+
+
+@dataclass(frozen=True, slots=True)
+class Alert:
+    """The latest results against the threshold."""
+
+    suite: str
+    variant: str
+    latest: Tally
+    threshold: float
+    min_results: int
+
+    @property
+    def state(self) -> AlertState:
+        rate = self.latest.pass_rate
+        if rate is None or self.latest.total < self.min_results:
+            return "not enough results"
+        return "alert" if rate < self.threshold else "ok"
+
+    @property
+    def is_firing(self) -> bool:
+        return self.state == "alert"
+
+
+class Traffic:
+    """The production runs of one suite and variant, as one history. The newest run's settings apply."""
+
+    def __init__(self, runs: Iterable[Run]) -> None:
+        self.runs = sorted(runs, key=lambda run: (_last_stated_day(run), time_order(run)))
+        self.newest = self.runs[-1]
+        self.suite, self.variant = self.newest.suite, self.newest.variant
+        self.monitor = _monitor(self.newest)
+
+    @cached_property
+    def days(self) -> dict[date, Tally]:
+        """Per UTC day with traffic, oldest first. Stated counts overlap, so the fullest count of a day stands."""
+        days = _count_by_day(*self._results)
+        for stated in (day for run in self.runs for day in _monitor(run).days):
+            if stated.total and stated.total >= days.get(stated.date, Tally()).total:
+                days[stated.date] = Tally(stated.passed, stated.total)
+        return dict(sorted(days.items()))
+
+    @property
+    def undated(self) -> int:
+        """Results without a time. They belong to no day, and count as the oldest."""
+        return int(np.count_nonzero(np.isnan(self._results[0])))
+
+    @cached_property
+    def alert(self) -> Alert:
+        latest = self._latest_results() if len(self._results[1]) else self._latest_days()
+        needed = min(self.monitor.min_results, self.monitor.window)
+        return Alert(self.suite, self.variant, latest, self.monitor.threshold, needed)
+
+    def _latest_results(self) -> Tally:
+        """The last `window` scored results, and the unscored ones among and after them."""
+        passes = self._results[1]
+        scored = np.flatnonzero(~np.isnan(passes))
+        return _count(passes[scored[-self.monitor.window] :] if len(scored) > self.monitor.window else passes)
+
+    def _latest_days(self) -> Tally:
+        """Daily counts cannot be split, so whole days are taken until they fill the window."""
+        passed = total = 0
+        for tally in reversed(self.days.values()):
+            if total >= self.monitor.window:
+                break
+            passed, total = passed + tally.passed, total + tally.total
+        return Tally(passed, total)
+
+    @cached_property
+    def _results(self) -> tuple[Floats, Floats]:
+        """The times of the attempted results, in order, and whether each passed."""
+        times, passes = (np.concatenate(parts) for parts in zip(*map(_attempts, self.runs), strict=True))
+        order = np.argsort(np.nan_to_num(times, nan=-np.inf), kind="stable")
+        return times[order], passes[order]
+
+
+def group_traffic(runs: Iterable[Run]) -> list[Traffic]:
+    """The production runs among `runs`, by suite and variant in name order."""
+    groups = defaultdict(list)
+    for run in runs:
+        if run.header.monitor:
+            groups[run.suite, run.variant].append(run)
+    return [Traffic(groups[key]) for key in sorted(groups)]
+
+
+def production_alert(runs: Sequence[Run]) -> Alert:
+    """For the production runs of one suite and variant."""
+    return Traffic(runs).alert
+
+
+def _monitor(run: Run) -> Monitor:
+    return run.header.monitor or Monitor()
+
+
+def _last_stated_day(run: Run) -> date:
+    """Orders runs that hold only daily counts, which have no start time."""
+    return max((day.date for day in _monitor(run).days), default=date.max)
+
+
+def _attempts(run: Run) -> tuple[Floats, Floats]:
+    """In the order written, which settles equal times."""
+    scores = run.scores(run.primary)
+    rows = np.argsort(run.columns.position)
+    rows = rows[(run.columns.status[rows] != SKIPPED) | ~np.isnan(scores[rows])]
+    return run.columns.measure("at")[rows], run.passes[rows]
+
+
+def _count(passes: Floats) -> Tally:
+    unscored = int(np.count_nonzero(np.isnan(passes)))
+    return Tally(int(np.nansum(passes)), len(passes) - unscored, unscored)
+
+
+def _count_by_day(times: Floats, passes: Floats) -> dict[date, Tally]:
+    dated = ~np.isnan(times)
+    numbers, starts = np.unique(times[dated] // _DAY_S, return_index=True)
+    groups = np.split(passes[dated], starts[1:])
+    return {_EPOCH + timedelta(number): _count(group) for number, group in zip(numbers.tolist(), groups, strict=False)}

@@ -1,0 +1,1 @@
+"""A suite's variants side by side: the Compare page."""

@@ -1,0 +1,1 @@
+"""Adversarial cases: the Safety page."""

@@ -1,0 +1,162 @@
+"""Adversarial cases: pass rates by category, severity and framework, and how they move from run to run."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evalfolio.reports.trend.analysis import Series
+from evalfolio.run_format.models import Category
+from evalfolio.runs.columns import CATEGORY_PREFIX, severity_rank
+from evalfolio.runs.comparison import CohortChange, Comparison
+from evalfolio.runs.history import SuiteHistory, time_order
+from evalfolio.runs.run import Run
+from evalfolio.stats.intervals import Estimate, estimate_mean
+
+UNRATED = "unrated"
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The cases of some categories, each counted once."""
+
+    categories: tuple[str, ...]
+    cases: int
+    pass_rate: Estimate
+    """In the primary metric, over the cases that have a score."""
+
+    @property
+    def unscored(self) -> int:
+        return self.cases - self.pass_rate.n
+
+    @property
+    def at_worst(self) -> float | None:
+        """The pass rate if every unscored case had failed."""
+        rate = self.pass_rate
+        return rate.mean * rate.n / self.cases if self.unscored and rate.mean is not None else None
+
+
+def category_tag(name: str) -> str:
+    return CATEGORY_PREFIX + name
+
+
+def categories_of(run: Run) -> dict[str, Category]:
+    """Those that the run has cases or figures for, the most severe first. A mere tag does not make a category."""
+    known = {each.category: each for each in run.header.categories} | run.columns.categories
+    cohorts = run.columns.cohorts if run.columns.cases else run.header.reported_cohorts
+    present = [name for name in known if category_tag(name) in cohorts]
+    return {name: known[name] for name in sorted(present, key=lambda name: (-_rank(known[name]), name))}
+
+
+def severity_of(category: Category) -> str:
+    return (category.severity or "").strip().lower() or UNRATED
+
+
+class SafetyProfile:
+    """How one run did on its adversarial cases."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.categories = categories_of(run)
+
+    @cached_property
+    def overall(self) -> Coverage:
+        return self._cover(list(self.categories))
+
+    @cached_property
+    def by_category(self) -> dict[str, Coverage]:
+        return {name: self._cover([name]) for name in self.categories}
+
+    @cached_property
+    def by_severity(self) -> dict[str, Coverage]:
+        return self._group(lambda category: [severity_of(category)])
+
+    @cached_property
+    def by_framework(self) -> dict[str, Coverage]:
+        return dict(sorted(self._group(lambda category: set(category.frameworks)).items()))
+
+    @property
+    def weakest(self) -> str | None:
+        """The category with the lowest pass rate, and of those the most severe. None if all cases pass."""
+        rates = {name: rate for name, each in self.by_category.items() if (rate := each.pass_rate.mean) is not None}
+        return min((name for name in rates if rates[name] < 1), key=rates.__getitem__, default=None)
+
+    def _group(self, labels: Callable[[Category], Iterable[str]]) -> dict[str, Coverage]:
+        groups = defaultdict(list)
+        for name, category in self.categories.items():
+            for label in labels(category):
+                groups[label].append(name)
+        return {label: self._cover(names) for label, names in groups.items()}
+
+    def _cover(self, names: Sequence[str]) -> Coverage:
+        if not self.run.columns.cases:
+            return self._cover_stated(names)
+        primary = self.run.summary.primary
+        cases = np.unique(np.concatenate([self.run.columns.cohorts[category_tag(name)] for name in names]))
+        rate = estimate_mean(primary.case_pass_rates[cases], (0, 1), is_rate=True) if primary else Estimate(0)
+        return Coverage(tuple(names), len(cases), rate)
+
+    def _cover_stated(self, names: Sequence[str]) -> Coverage:
+        """From the figures of a run without results: weighted by cases, and with no interval."""
+        cohorts = [self.run.header.reported_cohorts[category_tag(name)] for name in names]
+        cases = sum(max((figures.n or 0 for figures in cohort.values()), default=0) for cohort in cohorts)
+        stated = [figures for cohort in cohorts if (figures := cohort.get(self.run.primary or ""))]
+        rates = [(figures.n, figures.pass_rate) for figures in stated if figures.n and figures.pass_rate is not None]
+        scored = sum(n for n, _ in rates)
+        rate = sum(n * rate for n, rate in rates) / scored if scored else None
+        return Coverage(tuple(names), cases, Estimate(scored, rate))
+
+
+class SafetyHistory:
+    """The runs of one manifest, or else of one series, oldest first."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self.profiles = [SafetyProfile(run) for run in runs]
+        self.latest = self.profiles[-1]
+        self.suite, self.variant = runs[-1].suite, runs[-1].variant
+        self.manifest = next((run.header.manifest for run in reversed(runs) if run.header.manifest), None)
+        self.breaks = {run: each.reason for run, each in Series(runs).breaks.items()}
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        """Of the latest run with the one before. Without a recorded time, no run is before another."""
+        if len(self.profiles) < 2 or self.profiles[-2].run.header.started_at is None:
+            return None
+        return Comparison(self.profiles[-2].run, self.latest.run)
+
+    @cached_property
+    def changes(self) -> dict[str, CohortChange]:
+        """Per category of either run, as Diff judges it: corrected for testing all the cohorts."""
+        if self.comparison is None or self.comparison.obstacle:
+            return {}
+        cohorts = {change.tag: change for change in self.comparison.cohorts}
+        names = self.latest.categories | self.profiles[-2].categories
+        return {name: cohorts[category_tag(name)] for name in names}
+
+    @property
+    def regressed(self) -> list[str]:
+        return [name for name, change in self.changes.items() if change.status == "regressed"]
+
+
+def safety_histories(suites: Iterable[SuiteHistory]) -> list[SafetyHistory]:
+    return [SafetyHistory(runs) for suite in suites for runs in _group_runs(suite)]
+
+
+def _group_runs(suite: SuiteHistory) -> list[list[Run]]:
+    """A manifest forgets its oldest runs, so a run that names none joins the manifest of its series."""
+    candidates = {*(run for runs in suite.series.values() for run in runs), *suite.latest.values()}
+    runs = sorted(filter(categories_of, candidates), key=time_order)
+    manifests = {run.variant: run.header.manifest for run in runs if run.header.manifest}
+    groups = defaultdict(list)
+    for run in runs:
+        manifest, source = run.header.manifest or manifests.get(run.variant, ""), run.header.source
+        # A name that only a file's path supplied does not split a manifest.
+        variant = "" if manifest and source and "variant" in source.guessed else run.variant
+        groups[variant, manifest].append(run)
+    return [groups[key] for key in sorted(groups)]
+
+
+def _rank(category: Category) -> int:
+    return severity_rank(severity_of(category))

@@ -1,0 +1,1 @@
+"""Runs down to their cases: `evalfolio show`."""

@@ -1,0 +1,1 @@
+"""A suite over time: the Trend page and `evalfolio trend`."""

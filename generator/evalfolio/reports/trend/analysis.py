@@ -1,0 +1,183 @@
+"""One variant over time: where like stops being like, where the score stepped, and which cases keep flipping."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from evalfolio.runs.comparison import Comparison
+from evalfolio.runs.grid import CaseGrid
+from evalfolio.runs.likeness import what_changed
+from evalfolio.runs.pairing import CaseVersions, pair_cases
+from evalfolio.runs.run import Run
+from evalfolio.runs.scale import Scale
+from evalfolio.stats.arrays import Floats
+from evalfolio.stats.families import Corrected, correct
+from evalfolio.stats.steps import find_shifts
+
+CONFIRMING_RUNS = 3
+
+_FEWEST_FOR_A_STEP = 13
+"""z is at most the root of the number of cases, and must reach 3.48."""
+
+
+@dataclass(frozen=True)
+class Step:
+    before: Run
+    after: Run
+    scale: Scale
+    shift: float
+    z: float
+    provisional: bool
+    """Fewer than three runs have followed it."""
+    moved: list[tuple[str, float]]
+    """The cases that moved the step's way, furthest first."""
+
+    @property
+    def is_drop(self) -> bool:
+        return (self.shift < 0) != self.scale.lower_is_better
+
+
+@dataclass(frozen=True)
+class Break:
+    changed: Literal["metric", "grader", "scale"]
+    reason: str
+
+
+@dataclass(frozen=True)
+class CaseChange:
+    added: int
+    removed: int
+    edited: int
+
+
+class Series:
+    """Complete runs of one variant, oldest first. Without a `metric`, each run counts by its primary one."""
+
+    def __init__(self, runs: Sequence[Run], metric: str | None = None) -> None:
+        self.runs = [run for run in runs if (metric or run.primary) in run.scales]
+        self._metric = metric
+
+    def scale(self, run: Run) -> Scale:
+        return run.scale_of(self._metric or run.primary)
+
+    @cached_property
+    def breaks(self) -> dict[Run, Break]:
+        """The runs from which scores mean something else than before, and why."""
+        breaks = {}
+        grader = None
+        for before, after in pairwise(self.runs):
+            # A run that does not name its grader must not hide a change between its neighbours.
+            grader = self.scale(before).grader or grader
+            old, new = replace(self.scale(before), grader=grader), self.scale(after)
+            if old.name != new.name:
+                breaks[after] = Break("metric", f"metric changed from {old.name} to {new.name}")
+            elif change := what_changed(old, new):
+                breaks[after] = Break(change, f"{change} of {new.name} changed")
+            if after in breaks:
+                grader = None
+        return breaks
+
+    @cached_property
+    def segments(self) -> list[list[Run]]:
+        segments: list[list[Run]] = []
+        for run in self.runs:
+            if not segments or run in self.breaks:
+                segments.append([])
+            segments[-1].append(run)
+        return segments
+
+    @cached_property
+    def case_changes(self) -> dict[Run, CaseChange]:
+        changes = {}
+        for before, after in pairwise(run for run in self.runs if run.columns.cases):
+            pairing = pair_cases(before, after)
+            if len(pairing.added) or len(pairing.removed) or len(pairing.edited):
+                changes[after] = CaseChange(len(pairing.added), len(pairing.removed), len(pairing.edited))
+        return changes
+
+    @cached_property
+    def against_previous(self) -> dict[Run, Corrected]:
+        """Each run against the one before it, as one family. It shows a sharp change that is too brief to be a step."""
+        pairs = (Comparison(a, b, self.scale(b).name) for segment in self.segments for a, b in pairwise(segment))
+        decisions = {each.b: each.decision for each in pairs if not each.obstacle}
+        return dict(zip(decisions, correct(list(decisions.values())), strict=True))
+
+    @property
+    def is_testable(self) -> bool:
+        """Whether a step could have been found at all."""
+        return any(
+            sum(len(run.columns.cases) >= _FEWEST_FOR_A_STEP for run in _evidence(each)) > 1 for each in self.segments
+        )
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return [step for segment in self.segments for step in self._steps_in(_evidence(segment))]
+
+    @cached_property
+    def flips(self) -> list[tuple[str, int, int]]:
+        """Since the last break: (case, changes between pass and fail, runs) where it changed three times or more."""
+        runs = _evidence(self.segments[-1]) if self.segments else []
+        if len(runs) < 4:
+            return []
+        grid = CaseGrid(runs)
+        last = np.full(len(grid.cases), np.nan)
+        flips, seen = np.zeros(len(last), np.intp), np.zeros(len(last), np.intp)
+        for run in runs:
+            scale = self.scale(run)
+            passes = grid.spread(run, scale.passes(run.case_means(scale.name)))
+            flips += np.abs(passes - last) == 1
+            seen += ~np.isnan(passes)
+            last = np.where(np.isnan(passes), last, passes)
+        often = np.flatnonzero(flips >= 3)
+        often = often[np.argsort(-flips[often], kind="stable")]
+        return list(
+            zip([grid.cases[case] for case in often.tolist()], flips[often].tolist(), seen[often].tolist(), strict=True)
+        )
+
+    def _steps_in(self, runs: list[Run]) -> list[Step]:
+        if len(runs) < 2:
+            return []
+        scale = self.scale(runs[-1])
+        cases, scores = _score_matrix(runs, scale.name)
+        steps = []
+        for shift in find_shifts(scores):
+            size = shift.size
+            along = np.nan_to_num(shift.differences) * math.copysign(1, size)
+            moved = np.flatnonzero(along > 1e-9)
+            moved = moved[np.argsort(-along[moved], kind="stable")]
+            listed = list(zip([cases[case] for case in moved.tolist()], shift.differences[moved].tolist(), strict=True))
+            provisional = len(runs) - shift.index < CONFIRMING_RUNS
+            steps.append(Step(runs[shift.index - 1], runs[shift.index], scale, size, shift.z, provisional, listed))
+        return steps
+
+
+def _evidence(runs: list[Run]) -> list[Run]:
+    """The runs that are fresh measurements with a known place in time."""
+    return [run for run in runs if run.columns.cases and run.header.started_at and not run.header.reused_from]
+
+
+def _score_matrix(runs: list[Run], metric: str) -> tuple[list[str], Floats]:
+    """Runs by cases. From the run in which a case was edited, it goes on in a new column."""
+    grid = CaseGrid(runs)
+    cases = list(grid.cases)
+    column = np.arange(len(cases))
+    versions = CaseVersions(grid)
+    placed = []
+    for run in runs:
+        edited = versions.edited_in(run)
+        versions.note(run)
+        column[edited] = np.arange(len(cases), len(cases) + len(edited))
+        cases += [grid.cases[case] for case in edited.tolist()]
+        placed.append(column[grid.columns_of(run)])
+    # A case seen in one run only is never paired; dropping those keeps ever-changing case sets from filling memory.
+    kept = np.bincount(np.concatenate(placed), minlength=len(cases)) > 1
+    new_column = np.cumsum(kept) - 1
+    scores = np.full((len(runs), int(kept.sum())), np.nan)
+    for row, run, columns in zip(scores, runs, placed, strict=True):
+        row[new_column[columns[kept[columns]]]] = run.case_means(metric)[kept[columns]]
+    return [case for case, is_kept in zip(cases, kept.tolist(), strict=True) if is_kept], scores

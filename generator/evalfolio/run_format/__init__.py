@@ -1,0 +1,1 @@
+"""The format in which runs are stored."""

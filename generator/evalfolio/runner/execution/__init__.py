@@ -1,0 +1,1 @@
+"""Carrying out a plan, and storing each result as it comes."""

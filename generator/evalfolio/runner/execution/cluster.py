@@ -1,0 +1,187 @@
+"""Makes attempts on a Dask cluster. Only the machine that started the run writes results."""
+
+import asyncio
+import io
+import logging
+import os
+import shutil
+import tempfile
+import threading
+import uuid
+import zipfile
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from evalfolio.errors import ConfigError, EvalfolioError, RunError
+from evalfolio.files.markers import SITE_MANIFEST
+from evalfolio.run_format.store import HEADER_FILE
+from evalfolio.runner.execution.attempts import Attempt, Attempts, Done
+from evalfolio.runner.planning.plans import Plan
+from evalfolio.runner.suite.suites import Suite
+from evalfolio.runner.suite.yaml_files import YamlFile
+from evalfolio.runner.user_code.loading import forget_user_code
+from evalfolio.runner.variants.base import Unanswered
+
+try:
+    from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+except ImportError:
+    raise ConfigError("--dask needs Dask. Install it with: pip install 'evalfolio[dask]'") from None
+
+MAX_SHIPPED_BYTES = 256 << 20
+CONNECT_TIMEOUT_S = 10
+
+_SMALL_FILE_BYTES = 1 << 20
+
+
+class SuitePlugin(WorkerPlugin):
+    """Gives every worker, also one that joins later, the suite's files and an event loop to make attempts on."""
+
+    def __init__(self, suite: Suite, archive: bytes, suite_folder: str) -> None:
+        self.name = f"evalfolio-{uuid.uuid4().hex}"
+        self._suite, self._archive, self._suite_folder = suite, archive, suite_folder
+
+    def setup(self, worker: Any) -> None:
+        self._root = Path(tempfile.mkdtemp(prefix="evalfolio-", dir=worker.local_directory))
+        with zipfile.ZipFile(io.BytesIO(self._archive)) as archive:
+            for member in archive.infolist():
+                Path(archive.extract(member, self._root)).chmod((member.external_attr >> 16) & 0o777 | 0o600)
+        (self._root / self._suite_folder).mkdir(parents=True, exist_ok=True)
+        forget_user_code()
+        self._attempts: dict[str, Attempts] = {}
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, name=self.name, daemon=True).start()
+
+    def perform(self, variant: str, job: Attempt) -> Done:
+        return asyncio.run_coroutine_threadsafe(self._perform(variant, job), self._loop).result()
+
+    async def teardown(self, worker: Any) -> None:
+        await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._close(), self._loop))
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        shutil.rmtree(self._root, ignore_errors=True)
+
+    async def _perform(self, variant: str, job: Attempt) -> Done:
+        try:
+            if variant not in self._attempts:
+                self._attempts[variant] = Attempts(
+                    replace(self._suite, folder=self._root / self._suite_folder), variant
+                )
+        except EvalfolioError as error:
+            return Done(None, None, f"on a worker: {error}")
+        return await self._attempts[variant].perform(job)
+
+    async def _close(self) -> None:
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
+        for attempts in self._attempts.values():
+            await attempts.close()
+
+
+def _perform_on_worker(plugin: str, variant: str, parcel: Callable[[], Attempt]) -> Done:
+    found: Any = get_worker().plugins[plugin]
+    done: Done = found.perform(variant, parcel())
+    return done
+
+
+class Cluster:
+    def __init__(self, client: Client, plugin: str) -> None:
+        self._client, self._plugin = client, plugin
+
+    async def count_threads(self) -> int:
+        """Twice the workers' threads, so that each has its next attempt waiting."""
+        return max(2 * sum((await self._client.nthreads()).values()), 8)
+
+    async def perform(self, attempts: Attempts, job: Attempt, keep: Callable[[bytes], None]) -> Done:
+        """Dask gives a dead worker's attempts to another, and only one answer comes back for each."""
+        try:
+            # Dask would search a bare job's lists and dicts for tasks of its own.
+            future = self._client.submit(_perform_on_worker, self._plugin, attempts.name, _Parcel(job), pure=False)
+            done: Done = await future
+        except KilledWorker:
+            return attempts.give_up(job, Unanswered("Every worker that took this case died."))
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            return Done(
+                None, None, f"the Dask cluster failed ({cause}). Put that right and run the same command again."
+            )
+        return done if done.line is None else done._replace(line=attempts.redact(done.line))
+
+
+class _Parcel:
+    def __init__(self, job: Attempt) -> None:
+        self._job = job
+
+    def __call__(self) -> Attempt:
+        return self._job
+
+
+@asynccontextmanager
+async def connect(address: str, plans: list[Plan]) -> AsyncIterator[Cluster]:
+    suite = plans[0].suite
+    plugin = SuitePlugin(replace(suite, cases=[], document=YamlFile(suite.document.where, None)), *_pack(plans))
+    client = Client(address, asynchronous=True, set_as_default=False, timeout=CONNECT_TIMEOUT_S)
+    try:
+        await client
+    except (OSError, ValueError) as error:
+        await client.close()
+        raise RunError(f"no Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`.") from None
+    try:
+        if not await client.nthreads():
+            logging.getLogger(__name__).warning("Waiting for a worker. Start one with: dask worker %s", address)
+            await client.wait_for_workers(1)  # type: ignore[misc, func-returns-value]
+        await _register(client, plugin)
+        yield Cluster(client, plugin.name)
+    finally:
+        with suppress(Exception):  # The scheduler may be gone, which has been reported.
+            await asyncio.wait_for(client.unregister_worker_plugin(plugin.name), CONNECT_TIMEOUT_S)
+        await client.close()
+
+
+async def _register(client: Client, plugin: SuitePlugin) -> None:
+    try:
+        await client.register_plugin(plugin)
+    except Exception as error:
+        raise RunError(
+            f"the Dask workers cannot take the suite ({type(error).__name__}: {error}). "
+            "Install the same evalfolio and Python on each."
+        ) from None
+
+
+def _pack(plans: list[Plan]) -> tuple[bytes, str]:
+    """An archive of the suite's files, and where the suite's folder is in it."""
+    folder = Path(os.path.normpath(plans[0].suite.folder))
+    named = [path for plan in plans for path in (*plan.target.code, *plan.target.files)]
+    named += [path for scorer in plans[0].attempts.scorers for path in scorer.files]
+    named = [Path(os.path.normpath(path)) for path in named if "site-packages" not in path.parts]
+    beside = [file for path in named if path.suffix == ".py" for file in path.parent.glob("*.py")]
+    paths = {*_small_files(folder), *named, *beside, *(inner for path in named for inner in path.rglob("*"))}
+    paths = {path for path in paths if path.is_file() or path.is_dir()}
+    if sum(path.stat().st_size for path in paths) > MAX_SHIPPED_BYTES:
+        raise ConfigError(
+            f"{folder}: the suite's files are over the {MAX_SHIPPED_BYTES >> 20} MiB that can be sent to workers. "
+            "Give the suite a folder of its own, and put large data on the workers."
+        )
+    root = Path(os.path.commonpath([folder, *paths]))
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+        for path in sorted(paths - {root}):
+            archive.write(path, path.relative_to(root))
+    return packed.getvalue(), folder.relative_to(root).as_posix()
+
+
+def _small_files(folder: Path) -> Iterator[Path]:
+    """What the suite's code may open without naming it. Hidden files such as `.env` stay on this machine."""
+    for parent, folders, files in os.walk(folder):
+        is_generated = Path(parent) != folder and {HEADER_FILE, SITE_MANIFEST, "pyvenv.cfg"} & set(files)
+        folders[:] = [] if is_generated else [name for name in folders if _is_own(name)]
+        for path in () if is_generated else (Path(parent, name) for name in files if _is_own(name)):
+            if path.is_file() and path.stat().st_size <= _SMALL_FILE_BYTES:
+                yield path
+
+
+def _is_own(name: str) -> bool:
+    return not name.startswith(".") and name not in ("__pycache__", "node_modules")

@@ -1,0 +1,60 @@
+"""Whether a candidate replaces the current version."""
+
+import numpy as np
+
+from evalfolio.render import numbers, phrases
+from evalfolio.runner.suite.suites import Grow
+from evalfolio.runs.comparison import Comparison
+from evalfolio.runs.effect import Effect
+from evalfolio.runs.run import Run
+from evalfolio.stats.spread import median_of
+from evalfolio.text import count
+
+_TIE = 1e-9
+
+
+def pass_rates(run: Run) -> dict[str, float]:
+    """Of the cases that were scored."""
+    rates = run.summary.primary.case_pass_rates.tolist() if run.summary.primary else []
+    return {case: rate for case, rate in zip(run.columns.cases, rates, strict=False) if not np.isnan(rate)}
+
+
+def compare_passes(before: Run, after: Run) -> Effect:
+    return Comparison(before, after).measure(numbers.RATE, before.passes, after.passes)
+
+
+def median_cost(run: Run) -> float | None:
+    return median_of(run.costs)
+
+
+def median_calls(run: Run) -> float | None:
+    return median_of(run.columns.measure("llm_calls"))
+
+
+def judge(current: Run, candidate: Run, grow: Grow) -> tuple[bool, str]:
+    """Whether the candidate passes the gate, and why."""
+    if hidden := len(pass_rates(current).keys() - pass_rates(candidate).keys()):
+        return False, f"{count(hidden, 'gate case')} went unscored, which could hide a regression."
+    effect = compare_passes(current, candidate)
+    decision = effect.decision
+    change = decision.difference or 0
+    rates = f"{numbers.percent(effect.mean_a)} to {numbers.percent(effect.mean_b)}"
+    if grow.rule == "better" and decision.verdict != "better":
+        return False, f"Not shown to be better at the gate: {phrases.change_phrase(decision, numbers.RATE)}."
+    if decision.verdict == "worse" or (grow.rule == "no_regression" and change < -_TIE):
+        return False, f"The gate pass rate fell from {rates}."
+    if abs(change) <= _TIE:
+        return _break_tie(current, candidate, grow)
+    return True, f"The gate pass rate rose from {rates}." if change > 0 else f"No evidence of a drop from {rates}."
+
+
+def _break_tie(current: Run, candidate: Run, grow: Grow) -> tuple[bool, str]:
+    """The cheaper wins, and at the same cost the candidate does, since it fixed something."""
+    measures = [("median cost", median_cost, numbers.usd), ("median calls", median_calls, "{:g}".format)]
+    for name, measure, show in measures[grow.minimise == "llm_calls" :]:
+        before, after = measure(current), measure(candidate)
+        if before is not None and after is not None:
+            is_dearer = after > before * (1 + _TIE)
+            figures = f"{name} {show(after)} against {show(before)}"
+            return not is_dearer, f"Tied at the gate, and {'dearer' if is_dearer else 'no dearer'}: {figures}."
+    return True, "Tied at the gate, with no cost known to decide by."

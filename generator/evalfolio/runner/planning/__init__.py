@@ -1,0 +1,1 @@
+"""Deciding what to run and what to reuse, before anything is spent."""

@@ -1,0 +1,120 @@
+"""What reproducing a run needs: the commit, the environment, and hashes of the files it used."""
+
+import hashlib
+import os
+import platform
+import re
+import subprocess
+import uuid
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any
+
+from evalfolio.privacy.redaction import environment_secrets
+from evalfolio.run_format.models import Git
+from evalfolio.run_format.names import fingerprint, slug
+from evalfolio.run_format.store import HEADER_FILE
+from evalfolio.version import __version__
+
+_NOTED_PACKAGES = ("openai", "anthropic")
+_GENERATED = {".git", "__pycache__", ".DS_Store", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def new_id(label: str) -> str:
+    return f"{slug(label) or 'run'}-{now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}"
+
+
+def writer_name() -> str:
+    """Differs between processes and sorts by time."""
+    return f"{now():%Y%m%dt%H%M%S%f}-{uuid.uuid4().hex[:6]}"
+
+
+def inherited_credentials() -> list[str]:
+    """The credentials that users' code can read from the environment.
+
+    A plain word, such as a test database's password `postgres`, is left out: removing it would mangle outputs.
+    """
+    return [value for value in environment_secrets() if not re.fullmatch(r"[a-z]{1,15}", value)]
+
+
+def read_git(folder: Path) -> Git | None:
+    """The state of the repository that holds `folder`. Untracked files, such as new runs, do not make it dirty."""
+    status = ask_git(folder, "status", "--porcelain=v2", "--branch", "--untracked-files=no")
+    if status is None:
+        return None
+    facts = dict(re.findall(r"^# branch\.(\w+) (.+)$", status, re.MULTILINE))
+    return Git(
+        commit=None if facts["oid"] == "(initial)" else facts["oid"],
+        branch=_branch_in_ci() if facts["head"] == "(detached)" else facts["head"],
+        dirty=any(not line.startswith("#") for line in status.splitlines()),
+        remote=_web_address(ask_git(folder, "remote", "get-url", "origin") or ""),
+    )
+
+
+def ask_git(folder: Path, *arguments: str) -> str | None:
+    try:
+        done = subprocess.run(["git", "--no-optional-locks", *arguments], cwd=folder, capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return done.stdout.decode(errors="replace").strip()
+
+
+def _branch_in_ci() -> str | None:
+    """CI services check out a bare commit. On a pull request, the first of these names its own branch."""
+    names = ("GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME", "BUILDKITE_BRANCH", "CIRCLE_BRANCH")
+    return next(filter(None, map(os.environ.get, names)), None)
+
+
+def _web_address(remote: str) -> str | None:
+    """Without user name or token. A remote that is a local path has none."""
+    if found := re.fullmatch(r"(https?)://(?:.*@)?([^?#]+).*", remote):
+        return f"{found[1]}://{found[2]}".removesuffix(".git")
+    found = re.fullmatch(r"(?:ssh|git)://(?:.*@)?([\w.-]+)(?::\d+)?/(.+)", remote) or re.fullmatch(
+        r"(?:[^/]*@)?([\w.-]{2,}):(?!//)/?(.+)", remote
+    )
+    return f"https://{found[1]}/{found[2]}".removesuffix(".git") if found else None
+
+
+@cache
+def describe_environment() -> dict[str, Any]:
+    # Folder names hold name and version, and are far quicker to list than metadata is to parse.
+    packages = sorted({Path(str(getattr(found, "_path", None) or found.name)).stem for found in distributions()})
+    versions = dict(package.partition("-")[::2] for package in packages)
+    described = {"evalfolio": __version__, "python": platform.python_version(), "platform": platform.platform()}
+    noted = {name: versions[name] for name in _NOTED_PACKAGES if name in versions}
+    return {**described, **noted, "hash": fingerprint(described, packages)}
+
+
+def list_files(path: Path) -> Iterator[Path]:
+    """A file itself, or the files under a folder in a fixed order, less caches and stored runs."""
+    if path.is_file():
+        yield path
+    for parent, folders, files in os.walk(path):
+        if HEADER_FILE in files and any(name.startswith("results") for name in files):
+            folders.clear()
+            continue
+        folders[:] = sorted(set(folders) - _GENERATED)
+        yield from filter(Path.is_file, (Path(parent, name) for name in sorted(set(files) - _GENERATED)))
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # On Windows, another drive.
+        return path.absolute().as_posix()
+
+
+def hash_files(paths: Iterable[Path], root: Path) -> dict[str, str]:
+    """The SHA-256 of every file at or under `paths`, by its path from `root`."""
+    hashes = {}
+    for file in (file for path in paths for file in list_files(path)):
+        with file.open("rb") as content:
+            hashes[relative_path(file, root)] = hashlib.file_digest(content, "sha256").hexdigest()
+    return hashes

@@ -1,0 +1,39 @@
+"""What the scorers that call a model share."""
+
+from functools import cached_property
+from typing import Any
+
+from evalfolio.run_format.prices import Price
+from evalfolio.runner.providers import AnthropicSettings, OpenAISettings, Provider, make_provider
+from evalfolio.runner.scorers.base import Scorer
+
+
+class PaidScorer(Scorer):
+    paid = True
+
+    openai: OpenAISettings | None = None
+    anthropic: AnthropicSettings | None = None
+    price: Price | None = None
+
+    def model_post_init(self, context: Any) -> None:
+        _ = self.provider
+
+    @cached_property
+    def provider(self) -> Provider:
+        settings = self.openai or self.anthropic
+        if settings is None or (self.openai and self.anthropic):
+            raise ValueError("name its model in one block, as in `openai: {model: NAME}`")
+        return make_provider(settings, self.price)
+
+    @property
+    def credentials(self) -> list[str]:
+        return self.provider.credentials
+
+    def identity(self) -> Any:
+        return self.provider.settings.identity()
+
+    def check_ready(self) -> None:
+        self.provider.check_ready()
+
+    async def aclose(self) -> None:
+        await self.provider.aclose()

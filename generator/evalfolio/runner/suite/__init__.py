@@ -1,0 +1,1 @@
+"""A suite as its file defines it, and the variants that a sweep or ablation makes of it."""

@@ -1,0 +1,100 @@
+"""What each metric's scores mean, from what the runs state and otherwise from the whole suite's scores."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalfolio.config import SuiteConfig
+from evalfolio.errors import ConfigError
+from evalfolio.run_format.models import Header, Metric
+from evalfolio.runs.columns import Columns
+from evalfolio.runs.scale import Scale
+from evalfolio.runs.summary import is_binary
+from evalfolio.stats.arrays import Floats
+from evalfolio.text import did_you_mean
+
+_UNIT_RANGE = (0.0, 1.0)
+_SLACK = 1e-9
+
+
+class _SuiteMetric:
+    """What all the runs of a suite show about one metric."""
+
+    def __init__(self) -> None:
+        self.fits_unit_range = True
+        self.is_binary = True
+        self.has_case_scores = False
+        self.stated: Metric | None = None
+        """The last statement of it that has a range."""
+
+    def observe(self, values: Floats, *, per_case: bool) -> None:
+        self.fits_unit_range &= _fits(values, _UNIT_RANGE)
+        if per_case:
+            self.has_case_scores = True
+            self.is_binary &= is_binary(values)
+
+    def scale(self, name: str, metric: Metric, values: Floats, margin: float | None) -> Scale:
+        """In one run, which states `metric` and scores `values`."""
+        if not metric.range and self.stated and _fits(values, self.stated.range):
+            own = metric.model_dump(exclude_unset=True, exclude_none=True)
+            metric = self.stated.model_copy(update={"grader": None} | own)
+        bounds = metric.range or (_UNIT_RANGE if self.fits_unit_range else None)
+        return Scale(
+            name=name,
+            # Scores outside a stated range show that it is wrong, and intervals must not be cut to it.
+            range=bounds if _fits(values, bounds) else None,
+            threshold=sum(bounds) / 2 if metric.threshold is None and bounds else metric.threshold,
+            lower_is_better=metric.direction == "lower",
+            is_rate=bounds == _UNIT_RANGE and self.is_binary and self.has_case_scores,
+            dimension=name if metric.dimension is True else metric.dimension or None,
+            grader=metric.grader,
+            margin=margin,
+        )
+
+
+def choose_scales(runs: Sequence[tuple[Header, Columns]], suite: SuiteConfig) -> list[dict[str, Scale]]:
+    """For each run of one suite, its metrics with the primary one first."""
+    known: dict[str, _SuiteMetric] = defaultdict(_SuiteMetric)
+    for header, columns in runs:
+        for name in _metric_names(header, columns):
+            known[name].observe(_values(header, columns, name), per_case=name in columns.scores)
+    if suite.primary_metric and suite.primary_metric not in known:
+        raise ConfigError(
+            f"evalfolio.toml: no run of the suite {runs[0][0].suite!r} has the primary metric "
+            f"{suite.primary_metric!r}. {did_you_mean(suite.primary_metric, known)}"
+        )
+    for header, _ in runs:
+        for name, metric in header.metrics.items():
+            if metric.range:
+                known[name].stated = metric
+    return [_scales_of(header, columns, known, suite.margin) for header, columns in runs]
+
+
+def _scales_of(
+    header: Header, columns: Columns, known: dict[str, _SuiteMetric], primary_margin: float | None
+) -> dict[str, Scale]:
+    scales = {}
+    for place, name in enumerate(_metric_names(header, columns)):
+        metric, values = header.metrics.get(name) or Metric(), _values(header, columns, name)
+        scales[name] = known[name].scale(name, metric, values, primary_margin if place == 0 else None)
+    return scales
+
+
+def _metric_names(header: Header, columns: Columns) -> list[str]:
+    present = {**columns.scores, **header.reported}
+    names = [*(name for name in header.metrics if name in present), *present]
+    # A stated primary metric stays primary even if its grader failed on every case.
+    if (primary := header.primary_metric) and (primary in present or primary in header.metrics):
+        names.insert(0, primary)
+    return list(dict.fromkeys(names))
+
+
+def _values(header: Header, columns: Columns, name: str) -> Floats:
+    if name in columns.scores:
+        return columns.scores[name]
+    return np.array([header.reported[name].mean if name in header.reported else None], np.float64)
+
+
+def _fits(values: Floats, bounds: tuple[float, float] | None) -> bool:
+    return bounds is not None and not ((values < bounds[0] - _SLACK) | (values > bounds[1] + _SLACK)).any()

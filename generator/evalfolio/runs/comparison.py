@@ -1,0 +1,164 @@
+"""Run B against run A, case by case. Each part is computed when first asked for."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from evalfolio.runs.effect import Effect, Measured
+from evalfolio.runs.likeness import choose_metrics, find_obstacle
+from evalfolio.runs.pairing import Pairing, pair_cases
+from evalfolio.runs.run import Run
+from evalfolio.runs.scale import Scale
+from evalfolio.runs.spending import LATENCY, LLM_CALLS, Measure, choose_cost_measure
+from evalfolio.stats.arrays import Floats
+from evalfolio.stats.families import Corrected, correct
+from evalfolio.stats.verdict import Decision, Rule
+
+CohortStatus = Literal["added", "removed", "regressed", "improved", "stable"]
+
+_NO_CASES = np.empty(0, np.intp)
+
+
+@dataclass(frozen=True)
+class CohortChange:
+    tag: str
+    effect: Effect
+    corrected: Corrected
+    status: CohortStatus
+
+
+@dataclass(frozen=True)
+class SettingChange:
+    name: str
+    a: Any
+    b: Any
+
+
+class Comparison:
+    """Differences are B minus A. `obstacle` says why there can be no verdict, if so; then nothing is paired."""
+
+    def __init__(self, a: Run, b: Run, metric: str | None = None, rule: Rule | None = None) -> None:
+        """Without a `rule`, the one that B was configured with decides."""
+        self.a, self.b = a, b
+        self.rule = rule or b.rule
+        self.metric_a, self.metric = choose_metrics(a, b, metric)
+        self.scale = b.scale_of(self.metric)
+        self.obstacle = find_obstacle(a, b, self.metric_a, self.metric)
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        return pair_cases(self.a, self.b)
+
+    def measure(self, scale: Scale, values_a: Floats, values_b: Floats) -> Effect:
+        """The effect in any figure that each side has per result."""
+        return Effect(Measured(self.a, self.b, self.pairing, self.rule, scale, values_a, values_b))
+
+    @cached_property
+    def effect(self) -> Effect:
+        """In the metric that decides."""
+        before = self.a.scores(None if self.obstacle else self.metric_a)
+        return self.measure(self.scale, before, self.b.scores(self.metric))
+
+    @property
+    def decision(self) -> Decision:
+        return self.effect.decision
+
+    @cached_property
+    def b_at_worst(self) -> Effect:
+        """The effect, had B got the worst score for each result that is unscored or that it never got to."""
+        unreached = self.pairing.removed[:0] if self.b.is_complete else self.pairing.removed
+        if len(unreached) == 0 and not np.isnan(self.b.scores(self.metric)).any():
+            return self.effect
+        return self.effect.at_worst(unreached)
+
+    @cached_property
+    def a_at_worst(self) -> Effect:
+        """The same for A's missing results, with the sides swapped: A minus B."""
+        return Comparison(self.b, self.a, self.metric if self.metric == self.metric_a else None, self.rule).b_at_worst
+
+    @cached_property
+    def p_at_worst(self) -> float:
+        """The p-value of the verdict, had the winner's missing results got the worst score."""
+        decision = self.decision
+        winner, metric = (self.b, self.metric) if decision.verdict == "better" else (self.a, self.metric_a)
+        if not decision.is_clear or not winner.lacks_scores(metric):
+            return decision.p
+        return p_of_win(decision, (self.b_at_worst if winner is self.b else self.a_at_worst).decision)
+
+    @cached_property
+    def other_metrics(self) -> list[tuple[Effect, Corrected]]:
+        """Every other metric that both runs have from the same grader, as one family."""
+        a, b = self.a, self.b
+        names = [name for name in b.scales if name != self.metric and not find_obstacle(a, b, name, name)]
+        effects = [self.measure(b.scales[name], a.scores(name), b.scores(name)) for name in names]
+        return list(zip(effects, correct([effect.decision for effect in effects]), strict=True))
+
+    @cached_property
+    def cost(self) -> Effect | None:
+        """Per case, in dollars where both runs have them, else in tokens."""
+        measure = choose_cost_measure([self.a, self.b], needed=2)
+        return self._spent(measure) if measure else None
+
+    @cached_property
+    def llm_calls(self) -> Effect | None:
+        return self._spent(LLM_CALLS)
+
+    @cached_property
+    def latency(self) -> Effect | None:
+        return self._spent(LATENCY)
+
+    @property
+    def resources(self) -> list[Effect]:
+        return [effect for effect in (self.cost, self.llm_calls, self.latency) if effect]
+
+    @cached_property
+    def cohorts(self) -> list[CohortChange]:
+        """One family. A cohort's cases are those that B tags with it."""
+        in_a, in_b = self.a.columns.cohorts, self.b.columns.cohorts
+        tags = sorted({*in_a, *in_b})
+        effects = [self.effect.among_b(in_b.get(tag, _NO_CASES)) for tag in tags]
+        family = correct([effect.decision for effect in effects])
+        return [
+            CohortChange(tag, effect, corrected, _cohort_status(corrected, tag in in_a, tag in in_b))
+            for tag, effect, corrected in zip(tags, effects, family, strict=True)
+        ]
+
+    @cached_property
+    def settings(self) -> list[SettingChange]:
+        before, after = (dict(_flatten(run.header.settings)) for run in (self.a, self.b))
+        names = sorted({*before, *after})
+        return [
+            SettingChange(name, before.get(name), after.get(name))
+            for name in names
+            if before.get(name) != after.get(name)
+        ]
+
+    def _spent(self, measure: Measure) -> Effect | None:
+        effect = self.measure(measure.scale, measure.values(self.a), measure.values(self.b))
+        return effect if len(effect.differences) else None
+
+
+def p_of_win(decision: Decision, winner_at_worst: Decision) -> float:
+    """The larger p of the two. `winner_at_worst` has the winner as B, and its missing results at the worst score."""
+    return max(decision.p, winner_at_worst.p) if winner_at_worst.verdict == "better" else 1.0
+
+
+def _cohort_status(corrected: Corrected, is_in_a: bool, is_in_b: bool) -> CohortStatus:
+    if corrected.verdict == "better":
+        return "improved"
+    if corrected.verdict == "worse":
+        return "regressed"
+    if not is_in_b:
+        return "removed"
+    return "stable" if is_in_a else "added"
+
+
+def _flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in settings.items():
+        if isinstance(value, Mapping) and value:
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value

@@ -1,0 +1,150 @@
+"""The cacheable step: one source's files into headers, columns and, for a site, text shards."""
+
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Protocol
+
+from evalfolio.config import Config
+from evalfolio.errors import ArtifactError
+from evalfolio.privacy.redaction import Redactor, environment_secrets
+from evalfolio.readers import Found, ReadRun, read_source
+from evalfolio.readers.base import ReadOptions
+from evalfolio.run_format.models import Header, Lineage, Result
+from evalfolio.runs import cache
+from evalfolio.runs.columns import Columns, build_columns
+
+
+class TextWriter(Protocol):
+    """Takes one run's text as it streams past."""
+
+    def add(self, result: Result) -> None: ...
+
+    def finish(self, columns: Columns) -> Any:
+        """Where the text went. It is cached with the columns."""
+
+
+class TextSink(Protocol):
+    def open(self, redactor: Redactor) -> TextWriter: ...
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """A run as its files have it, less credentials. No setting of `evalfolio.toml` has touched it."""
+
+    header: Header
+    columns: Columns
+    found: Found
+    index: int
+    """Its place among the runs that `found` holds."""
+    key: str
+    """That of the source's digest."""
+    text: Any
+    """What the sink's writer returned."""
+    redacted: int
+
+    @property
+    def path(self) -> Path:
+        return self.found.path
+
+
+@dataclass(frozen=True)
+class Digest:
+    key: str
+    """Of the content and of everything else that shaped it."""
+    stamp: str | None
+    runs: list[StoredRun] = field(default_factory=list)
+    lineages: list[Lineage] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Digester:
+    options: ReadOptions
+    secrets: tuple[str, ...]
+    sink: TextSink | None = None
+
+    def cached(self, found: Found) -> Digest | None:
+        """The digest, if the files have not been touched since it was made. Reads none of them."""
+        known: Digest | None = cache.recall(_entry(found))
+        return known if known and known.stamp and known.stamp == self._stamp(found) else None
+
+    def digest(self, found: Found, *, again: bool = False) -> Digest:
+        """Reads the source unless its content is known; `again` reads it even then, for its text."""
+        try:
+            stamp = self._stamp(found)
+            key = cache.key_of(cache.content_key(found.claim.files), self._settings())
+        except OSError as error:
+            return Digest("", None, problems=[f"{error.filename}: cannot be read ({error.strerror})."])
+        known: Digest | None = None if again else cache.recall(_entry(found))
+        if known and known.key == key and not known.problems:
+            if stamp is None:
+                return known
+            digest = replace(known, stamp=stamp)
+        else:
+            digest = self.read(found, key, stamp)
+        if not digest.problems:  # A fault may pass, and its message names the path as it was typed.
+            cache.remember(_entry(found), digest)
+        return digest
+
+    def read(self, found: Found, key: str = "", stamp: str | None = None) -> Digest:
+        """Reads the source, and neither asks nor tells the cache."""
+        digest = Digest(key, stamp)
+        try:
+            with collector_paused():
+                for item in read_source(found, self.options):
+                    if isinstance(item, ReadRun):
+                        digest.runs.append(self._digest_run(item, found, len(digest.runs), key))
+                    elif isinstance(item, Lineage):
+                        digest.lineages.append(Redactor(self.secrets).model(item))
+                    else:
+                        digest.problems.append(str(item))
+        except ArtifactError as error:
+            digest.problems.append(str(error))
+        return digest
+
+    def _digest_run(self, run: ReadRun, found: Found, index: int, key: str) -> StoredRun:
+        redactor = Redactor(self.secrets)
+        writer = self.sink.open(redactor) if self.sink else None
+        columns = build_columns(_passing(run.results, writer) if writer else run.results, redactor, found.path)
+        text = writer.finish(columns) if writer else None
+        return StoredRun(redactor.model(run.header), columns, found, index, key, text, redactor.removed)
+
+    def _settings(self) -> str:
+        return cache.key_of(repr(self.options), self.secrets)
+
+    def _stamp(self, found: Found) -> str | None:
+        try:
+            stamp = cache.stamp_of(found.claim.files)
+        except OSError:
+            return None
+        return stamp and cache.key_of(stamp, self._settings())
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Parsing makes millions of containers and no cycles; the collector would only walk them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _entry(found: Found) -> str:
+    return f"digest {found.format} {found.path.absolute()}"
+
+
+def _passing(results: Iterable[Result], writer: TextWriter) -> Iterator[Result]:
+    for result in results:
+        writer.add(result)
+        yield result
+
+
+def make_digester(config: Config, sink: TextSink | None = None) -> Digester:
+    options = ReadOptions(config.columns, config.case_list, config.date_order)
+    return Digester(options, tuple(sorted(environment_secrets())), sink)

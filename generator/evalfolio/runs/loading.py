@@ -1,0 +1,158 @@
+"""From paths to a library: the stored runs, with the configuration and the reviews applied."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from evalfolio.config import Config
+from evalfolio.errors import ArtifactError
+from evalfolio.privacy.redaction import Redactor
+from evalfolio.privacy.without_text import lineage_without_text
+from evalfolio.readers import Found
+from evalfolio.run_format.models import Review
+from evalfolio.runs import cache
+from evalfolio.runs.apply_config import (
+    alias_names,
+    configure,
+    give_names,
+    metric_aliases,
+    with_missing_names,
+)
+from evalfolio.runs.choosing_scales import choose_scales
+from evalfolio.runs.digest import Digest, StoredRun, TextSink, make_digester
+from evalfolio.runs.history import time_order
+from evalfolio.runs.library import Library
+from evalfolio.runs.reviews import apply_reviews, find_review_files, read_reviews
+from evalfolio.runs.run import Run
+from evalfolio.runs.sources import (
+    Copy,
+    Progress,
+    Sources,
+    digest_each,
+    no_progress,
+    read_results_again,
+    without_duplicates,
+)
+from evalfolio.stats.verdict import Rule
+
+
+class SourceChangedError(ArtifactError):
+    """A source that was read twice did not give the same both times."""
+
+
+def load_library(
+    paths: Sequence[Path], config: Config, *, choose_suite: bool = False, progress: Progress = no_progress
+) -> Library:
+    """Damaged files are listed in `problems`; with nothing readable at all, it is an error."""
+    return Loader(config, progress=progress).load(paths, choose_suite=choose_suite)
+
+
+class Loader:
+    def __init__(self, config: Config, sink: TextSink | None = None, progress: Progress = no_progress) -> None:
+        """With a `sink`, any source that has to be read also gives up its text."""
+        self.config, self.progress = config, progress
+        self.digester = make_digester(config, sink)
+        self.stored: dict[Run, StoredRun] = {}
+        self._case_lists: dict[str, list[str]] = {}
+
+    def load(self, paths: Sequence[Path], *, choose_suite: bool = False) -> Library:
+        config = self.config
+        sources = Sources(paths, self.digester.options)
+        stored, lineages = sources.collect(self._digest_all(sources.found))
+        library = Library([], config, problems=sources.problems, passed_over=sources.passed_over)
+        library.lineages = [each if config.text else lineage_without_text(each) for each in lineages]
+
+        named = give_names([run.header for run in stored], config, choose_suite=choose_suite)
+        copies = (
+            (alias_names(header, config), with_missing_names(run, header))
+            for run, header in zip(stored, named, strict=True)
+        )
+        suites = defaultdict(list)
+        for header, run in without_duplicates(copies, library.problems):
+            if header.id in config.exclude:
+                library.excluded[header.id] = config.exclude[header.id]
+            else:
+                suites[header.suite].append((header, run))
+
+        review_files = find_review_files(paths, (found.path for found in sources.found))
+        reviews = self._read_reviews(review_files, library.problems)
+        runs = (run for name, members in suites.items() for run in self._configure(name, members, reviews[name]))
+        library.runs = sorted(runs, key=lambda run: (*time_order(run), run.suite))
+        cache.forget_old_entries()
+        return library
+
+    def read_again(self, runs: Iterable[Run]) -> None:
+        """Digest these runs' sources anew, so that the sink gets their text."""
+        stale = {run.path: self.stored[run].found for run in runs}
+        again = digest_each(list(stale.values()), partial(self.digester.digest, again=True), self.progress)
+        digests = dict(zip(stale, map(self._adopt, stale.values(), again), strict=True))
+        for run, stored in self.stored.items():
+            if digest := digests.get(stored.path):
+                if digest.key != stored.key:
+                    raise SourceChangedError(f"{stored.path}: changed while it was being read. Try again.")
+                fresh = digest.runs[stored.index]
+                self.stored[run] = replace(stored, text=fresh.text, redacted=fresh.redacted)
+
+    def _digest_all(self, sources: list[Found]) -> Iterator[Digest]:
+        cached = [self._adopt(found, digest) if (digest := self.digester.cached(found)) else None for found in sources]
+        unknown = [found for found, digest in zip(sources, cached, strict=True) if digest is None]
+        fresh = iter(list(map(self._adopt, unknown, digest_each(unknown, self.digester.digest, self.progress))))
+        return (digest or next(fresh) for digest in cached)
+
+    def _adopt(self, found: Found, digest: Digest) -> Digest:
+        """A cached digest has the path as it was typed then. And most runs have the same case ids: one list will do."""
+        for index, run in enumerate(digest.runs):
+            cases = self._case_lists.setdefault(run.columns.cases_key, run.columns.cases)
+            digest.runs[index] = replace(run, found=found, columns=replace(run.columns, cases=cases))
+        return digest
+
+    def _read_reviews(self, files: list[Path], problems: list[str]) -> dict[str, list[Review]]:
+        reviews = defaultdict(list)
+        for file in files:
+            try:
+                for review in list(read_reviews(file, Redactor(self.digester.secrets))):
+                    reviews[self.config.aliases.suites.get(review.suite, review.suite)].append(
+                        review if self.config.text else review.model_copy(update={"note": ""})
+                    )
+            except ArtifactError as error:
+                problems.append(str(error))
+        return reviews
+
+    def _configure(self, suite: str, members: list[Copy], reviews: list[Review]) -> Iterator[Run]:
+        config = self.config
+        aliases = [metric_aliases(header, stored.columns, config) for header, stored in members]
+        configured = [
+            configure(header, stored.columns, renamed, config)
+            for (header, stored), renamed in zip(members, aliases, strict=True)
+        ]
+        suite_scales = choose_scales(configured, config.of_suite(suite))
+        shared_key = cache.key_of(
+            config.model_dump(include={"rule", "min_cases", "prices", "aliases", "default_branch"})
+        )
+        for (_, stored), renamed, (header, columns), scales in zip(
+            members, aliases, configured, suite_scales, strict=True
+        ):
+            run = Run(
+                header,
+                stored.header,
+                columns,
+                scales,
+                primary=next(iter(scales), None),
+                metric_aliases=renamed,
+                rule=Rule(config.rule, config.min_cases),
+                path=stored.path,
+                on_default_branch=config.is_default_branch(header.git.branch if header.git else None),
+                results=partial(read_results_again, stored, self.digester.options),
+            )
+            run = apply_reviews(run, reviews) if reviews else run
+            run.key = cache.key_of(
+                stored.key,
+                stored.index,
+                shared_key,
+                header.model_dump(),
+                repr((scales, run.reviewed, run.stale_reviews)),
+            )
+            self.stored[run] = stored
+            yield run

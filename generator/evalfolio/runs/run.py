@@ -1,0 +1,188 @@
+"""A run in memory: a header, columns, and text that is read only when asked for."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evalfolio.run_format.models import Header, Result, Review
+from evalfolio.runs.columns import Columns
+from evalfolio.runs.scale import Scale
+from evalfolio.stats.arrays import Floats, Indices
+from evalfolio.stats.verdict import DEFAULT_RULE, Rule
+
+if TYPE_CHECKING:
+    from evalfolio.runs.summary import Summary
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """The reviews of one result on one metric."""
+
+    row: int
+    metric: str
+    original: float | None
+    """The grader's score."""
+    score: float | None
+    """What the reviewers settle on. None if they gave only notes or are split, and then the grader's stands."""
+    reviews: tuple[Review, ...]
+
+    @property
+    def is_changed(self) -> bool:
+        return self.score is not None and self.score != self.original
+
+    @property
+    def is_disputed(self) -> bool:
+        return len({review.score for review in self.reviews if review.score is not None}) > 1
+
+
+@dataclass(eq=False, repr=False)
+class Run:
+    header: Header
+    """As configured: with aliases and the suite's settings, and without text if that is withheld. For display only."""
+    stored_header: Header
+    """As the files have it, less credentials. Whatever writes a run starts from this and `results()`."""
+    columns: Columns
+    """Scores here include reviewers' corrections."""
+    scales: dict[str, Scale]
+    primary: str | None
+    metric_aliases: dict[str, str] = field(default_factory=dict)
+    """A metric's name in `stored_header` and `results()`, to its name everywhere else."""
+    rule: Rule = DEFAULT_RULE
+    """The configured one, which a comparison takes unless it is given another."""
+    key: str = ""
+    """Changes whenever anything shown about this run alone could."""
+    path: Path = Path()
+    """The file that it was read from."""
+    on_default_branch: bool = True
+    reviewed: tuple[Reviewed, ...] = ()
+    stale_reviews: int = 0
+    """Reviews of this run that were not applied, because the output has changed since."""
+    results: Callable[[], Iterator[Result]] = lambda: iter(())
+    """Read the results again with their text, as stored: not redacted, not corrected, replaced ones left out."""
+    _case_means: dict[str | None, Floats] = field(default_factory=dict, init=False)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id!r}: {self.variant!r} on {self.suite!r}, {len(self.columns.cases)} cases>"
+
+    @property
+    def id(self) -> str:
+        return self.header.id
+
+    @property
+    def suite(self) -> str:
+        return self.header.suite
+
+    @property
+    def variant(self) -> str:
+        return self.header.variant
+
+    @property
+    def branch(self) -> str | None:
+        return self.header.git.branch if self.header.git else None
+
+    @property
+    def commit(self) -> str | None:
+        return self.header.git.commit if self.header.git else None
+
+    @property
+    def format(self) -> str:
+        return self.header.source.format if self.header.source else "evalfolio"
+
+    @property
+    def scale(self) -> Scale | None:
+        """Of the primary metric."""
+        return None if self.primary is None else self.scales[self.primary]
+
+    def scale_of(self, metric: str | None) -> Scale:
+        """For a metric that the run lacks, a scale that says nothing."""
+        return self.scales[metric] if metric in self.scales else Scale(metric or "score")
+
+    @property
+    def has_repetitions(self) -> bool:
+        return len(self.columns.case) > len(self.columns.cases)
+
+    def lacks_scores(self, metric: str | None) -> bool:
+        """Whether some result is unscored, or was planned and is not there."""
+        return not self.is_complete or bool(np.isnan(self.scores(metric)).any())
+
+    @property
+    def is_summary_only(self) -> bool:
+        return not self.columns.cases and bool(self.header.reported)
+
+    @property
+    def is_complete(self) -> bool:
+        """Each shard marks the header complete, so a run of our own format must also have its planned results."""
+        header = self.header
+        lacks_shard = header.source is None and 0 < len(self.columns.case) < (header.planned or 0)
+        return header.status == "complete" and not lacks_shard
+
+    @cached_property
+    def summary(self) -> "Summary":
+        from evalfolio.runs.summary import Summary
+
+        return Summary(self)
+
+    @cached_property
+    def first_rows(self) -> Indices:
+        """Where each case's results start, and then where the last case's end."""
+        return np.searchsorted(self.columns.case, np.arange(len(self.columns.cases) + 1))
+
+    def scores(self, metric: str | None) -> Floats:
+        """Per result."""
+        scores = self.columns.scores
+        return scores[metric] if metric in scores else np.full(len(self.columns.case), np.nan)
+
+    @property
+    def passes(self) -> Floats:
+        """Per result, in the primary metric: 1 for a pass, 0 for a fail, NaN where that is unknown."""
+        return self.scale_of(self.primary).passes(self.scores(self.primary))
+
+    def graded_scores(self, metric: str) -> Floats:
+        """Per result, as the grader gave them, before any review."""
+        scores = self.scores(metric).copy()
+        for each in self.reviewed:
+            if each.metric == metric:
+                scores[each.row] = np.nan if each.original is None else each.original
+        return scores
+
+    def case_means(self, metric: str | None) -> Floats:
+        if metric not in self._case_means:
+            self._case_means[metric] = self.per_case(self.scores(metric))
+        return self._case_means[metric]
+
+    def per_case(self, values: Floats) -> Floats:
+        """Average per-result values within each case, leaving NaN out."""
+        if len(values) == len(self.columns.cases):
+            return values
+        with np.errstate(invalid="ignore"):
+            return self.case_totals(values) / self.case_counts(values)
+
+    def case_totals(self, values: Floats) -> Floats:
+        weights = np.where(np.isnan(values), 0, values)
+        return np.bincount(self.columns.case, weights, len(self.columns.cases)).astype(np.float64, copy=False)
+
+    def case_counts(self, values: Floats) -> Indices:
+        """How many of each case's values are known."""
+        return np.bincount(self.columns.case[~np.isnan(values)], minlength=len(self.columns.cases))
+
+    @cached_property
+    def costs(self) -> Floats:
+        """Per result: what was charged, else the estimate."""
+        return self._charged_or_estimated("")
+
+    @cached_property
+    def grading_costs(self) -> Floats:
+        return self._charged_or_estimated("grading_")
+
+    @cached_property
+    def tokens(self) -> Floats:
+        sent, received = self.columns.measure("input_tokens"), self.columns.measure("output_tokens")
+        return np.where(np.isnan(sent), received, np.where(np.isnan(received), sent, sent + received))
+
+    def _charged_or_estimated(self, prefix: str) -> Floats:
+        charged = self.columns.measure(f"{prefix}cost_usd")
+        return np.where(np.isnan(charged), self.columns.measure(f"{prefix}estimated_cost_usd"), charged)

@@ -1,0 +1,52 @@
+"""What a metric's scores mean: their range, which way is better, and which pass."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalfolio.stats.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A metric once the header, the configuration and the suite's scores have had their say."""
+
+    name: str
+    range: tuple[float, float] | None = None
+    threshold: float | None = None
+    """None where the range is unknown too: then there is no pass rate."""
+    lower_is_better: bool = False
+    is_rate: bool = False
+    """Every score in the suite is 0 or 1, so means are shown as percentages."""
+    dimension: str | None = None
+    grader: str | None = None
+    margin: float | None = None
+    unit: str = "score"
+    """score, usd, seconds or count."""
+
+    @property
+    def span(self) -> float | None:
+        return self.range[1] - self.range[0] if self.range else None
+
+    @property
+    def worst(self) -> float | None:
+        if self.range is None:
+            return None
+        lowest, highest = self.range
+        return highest if self.lower_is_better else lowest
+
+    def worst_of(self, scores: Iterable[Floats]) -> float:
+        """What a missing result counts as: the worst of the range, or without one the worst of these scores."""
+        if self.worst is not None:
+            return self.worst
+        worse = np.fmax if self.lower_is_better else np.fmin
+        return float(worse.reduce(np.concatenate([[np.nan], *scores])))
+
+    def passes(self, scores: Floats) -> Floats:
+        """1 where a score reaches the threshold, 0 where not, NaN where there is no score or no threshold."""
+        if self.threshold is None:
+            return np.full(len(scores), np.nan)
+        slack = 1e-12 * (self.span or 1)
+        reached = scores <= self.threshold + slack if self.lower_is_better else scores >= self.threshold - slack
+        return np.where(np.isnan(scores), np.nan, reached)

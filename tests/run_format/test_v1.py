@@ -1,0 +1,56 @@
+"""A store written in the first version of the format must always open whole. Its data is invented."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from evalfolio.run_format import models
+from support.commands import data_of, evalfolio
+from support.sites import build, dead_links
+
+STORE = Path(__file__).parents[1] / "stores" / "v1"
+
+
+def test_the_store_uses_every_key_of_the_format():
+    used = set(re.findall(r'"(\w+)":', "".join(path.read_text("utf-8") for path in STORE.rglob("*.json*"))))
+    keys = {
+        field.alias or name
+        for kind in vars(models).values()
+        if isinstance(kind, type) and issubclass(kind, models.Stored)
+        for name, field in kind.model_fields.items()
+    }
+    keys |= {name for kind in (models.Result, models.Usage, models.Event) for name in kind.__annotations__}
+    assert keys - used == set()
+
+
+def test_it_opens_with_the_same_figures():
+    runs = {run["id"]: run for run in data_of("list", STORE)}
+    means = {(name, metric): each["mean"] for name, run in runs.items() for metric, each in run["metrics"].items()}
+    # In `new`: fr passes, au passes on its retry, pe passes on review, and jp passes one of two.
+    assert means == {
+        ("old", "correct"): 0.25,
+        ("new", "correct"): 0.875,
+        ("new", "wordiness"): 4,
+        ("stated", "correct"): 0.75,
+    }
+    assert (runs["new"]["cost_usd"], runs["traffic"]["status"]) == (0.75, "interrupted")
+    compared = data_of("compare", "old", "new", "--from", STORE)
+    assert (compared["paired"], compared["wins"], compared["difference"]) == (4, 3, pytest.approx(0.625))
+    assert "Fixed one." in evalfolio("show", "grown", "--from", STORE, "--format", "json").stdout
+
+
+def test_nothing_in_it_is_lost():
+    exported = json.loads(evalfolio("export", "new", "--from", STORE).stdout)["data"]
+    stored = json.loads((STORE / "capitals/new/results.jsonl").read_bytes().splitlines()[0])
+    del stored["files"]
+    stored["attachments"]["diff"] = (STORE / "capitals/new/files/fr.diff").read_bytes().decode()
+    assert {key: exported["results"][0][key] for key in stored} == stored
+    header = json.loads((STORE / "capitals/new/run.json").read_bytes())
+    del header["metrics"]  # An export fills in what the suite settled.
+    assert {key: exported["variants"][0]["header"][key] for key in header} == header
+
+
+def test_it_builds():
+    assert dead_links(build(STORE, "--strict")) == []
