@@ -4,8 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
+from evalfolio.render.paths import Link
+
 Tone = Literal["", "good", "bad", "warn", "muted"]
 """Good and bad belong to verdicts and case outcomes, and always go with a word or symbol."""
+Holds = Literal["", "ids", "sentences", "intervals", "cases"]
 
 Item = TypeVar("Item")
 
@@ -31,8 +34,7 @@ class Cell:
     detail: str = ""
     """Follows the text, in a quieter style."""
     tone: Tone = ""
-    link: str = ""
-    """Relative to the site's root (see `paths`), a fragment of the same page, or an http address."""
+    link: Link = ""
     whisker: Whisker | None = None
     bar: float | None = None
     """Filled share of a bar, from 0 to 1."""
@@ -59,13 +61,17 @@ class Column:
     hint: str = ""
     variant: str = ""
     """Set where the column is about one variant, so that a page can hide it with that variant."""
-    holds: Literal["", "ids", "sentences"] = ""
-    """In a narrow terminal, long ids and sentences go beneath their row instead of wrapping."""
+    holds: Holds = ""
+    """In a narrow terminal, long ids and sentences go beneath their row, and intervals are the last minor column to
+    go. In text, cases whose ids are hashes get the start of their input."""
 
     @property
     def classes(self) -> str:
         """Of its cells on a page."""
-        return " ".join([*only_if(self.numeric, "n"), *only_if(self.minor or self.graphic, "minor")])
+        names = ["n"] if self.numeric else []
+        if self.minor or self.graphic:
+            names.append("minor")
+        return " ".join(names)
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,7 @@ class Answer:
 class Notice:
     text: str
     tone: Tone = ""
-    link: str = ""
+    link: Link = ""
 
 
 @dataclass(frozen=True)

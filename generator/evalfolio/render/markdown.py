@@ -52,7 +52,7 @@ def _defuse(match: re.Match[str]) -> str:
 
 def _markdown_cell(cell: Cell, site_url: str | None) -> str:
     text = markdown_text(cell.text)
-    address = cell.link
+    address = str(cell.link)
     if address and not address.startswith(("http://", "https://")):
         address = f"{site_url.rstrip('/')}/{address}" if site_url and not address.startswith("#") else ""
     if address and text:

@@ -1,6 +1,7 @@
 """Where each page lies, relative to the site's root. A page's downloads lie beside it, under the same name."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from urllib.parse import quote
 
@@ -13,6 +14,30 @@ HOME = "index.html"
 _safe = lru_cache(maxsize=8192)(file_name)
 _quoted = lru_cache(maxsize=8192)(partial(quote, safe=""))
 _REMOTE = re.compile(r"(?:https://|ssh://git@|git@)(github\.com|gitlab\.com|codeberg\.org)[:/]([\w./-]+?)(?:\.git)?/?")
+
+
+@dataclass(frozen=True, slots=True)
+class DiffLink:
+    """To the diff of two runs. A site leads it to the pair's own page, if that has one."""
+
+    suite: str
+    a: str
+    b: str
+    metric: str | None
+    """None for the one that decides by default."""
+    view: tuple[tuple[str, str], ...]
+
+    @property
+    def view_fragment(self) -> dict[str, str]:
+        return ({"metric": self.metric} if self.metric else {}) | dict(self.view)
+
+    def __str__(self) -> str:
+        """On the page that every pair shares."""
+        return suite_file(self.suite, "diff.html") + fragment(a=self.a, b=self.b, **self.view_fragment)
+
+
+Link = str | DiffLink
+"""As text: a path from the site's root, a fragment of the same page, or an http address."""
 
 
 def suite_file(suite: str, name: str) -> str:
@@ -40,8 +65,9 @@ def diff_page(a: Run, b: Run) -> str:
     return suite_file(b.suite, f"diffs/{_safe(a.id)}~{_safe(b.id)}.html")
 
 
-def diff_link(a: Run, b: Run, **view: str) -> str:
-    return suite_file(b.suite, "diff.html") + fragment(a=a.id, b=b.id, **view)
+def diff_link(a: Run, b: Run, metric: str | None = None, **view: str) -> DiffLink:
+    """`view` is as in `fragment`."""
+    return DiffLink(b.suite, a.id, b.id, metric, tuple(view.items()))
 
 
 def fragment(**view: str) -> str:

@@ -1,13 +1,12 @@
-"""The phrases, cells and JSON shapes that several reports share, so that a figure reads the same everywhere."""
+"""The phrases and cells that several reports share, so that a figure reads the same everywhere."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from evalfolio.config import Config
 from evalfolio.render import numbers, paths
 from evalfolio.render.document import Cell, Tone, Whisker
-from evalfolio.render.numbers import rounded, rounded_p
+from evalfolio.render.paths import Link
 from evalfolio.runs.run import Run
 from evalfolio.runs.scale import Scale
 from evalfolio.runs.summary import CaseOutcome, MetricSummary, Total
@@ -115,19 +114,27 @@ def cost_cell(total: Total, *, estimated: bool = False) -> Cell:
     )
 
 
+def run_cost_cell(run: Run) -> Cell:
+    return cost_cell(run.summary.cost, estimated=run.summary.cost_is_estimated)
+
+
+def interval_of(metric: MetricSummary) -> str:
+    return numbers.score_interval(metric.estimate.low, metric.estimate.high, metric.scale)
+
+
 def verdict_words(result: Decision | Corrected) -> str:
+    return verdict_cell(result, symbol=False).plain
+
+
+def verdict_cell(result: Decision | Corrected, link: Link = "", *, symbol: bool = True) -> Cell:
     if isinstance(result, Corrected) and result.unconfirmed:
-        return f"{result.decision.verdict}, unconfirmed (1 of {result.family:,} comparisons)"
-    return result.verdict
+        doubt = "rests on missing results" if result.rests_on_missing else f"1 of {result.family:,} comparisons"
+        return Cell(f"{result.decision.verdict}, unconfirmed", f"({doubt})", link=link)
+    mark = VERDICT_SYMBOLS[result.verdict] if symbol else ""
+    return Cell(f"{mark} {result.verdict}".strip(), tone=VERDICT_TONES[result.verdict], link=link)
 
 
-def verdict_cell(result: Decision | Corrected, link: str = "") -> Cell:
-    word, _, caveat = verdict_words(result).partition(" (")
-    text = f"{VERDICT_SYMBOLS[result.verdict]} {word}".strip()
-    return Cell(text, f"({caveat}" if caveat else "", VERDICT_TONES[result.verdict], link)
-
-
-def verdict_with_change(result: Decision | Corrected, scale: Scale, link: str, more: str = "") -> Cell:
+def verdict_with_change(result: Decision | Corrected, scale: Scale, link: Link, more: str = "") -> Cell:
     decision = result.decision if isinstance(result, Corrected) else result
     detail = "; ".join(filter(None, [numbers.change(decision.difference, scale) if decision.n else "", more]))
     return replace(verdict_cell(result, link), detail=detail, hint=verdict_words(result))
@@ -141,7 +148,7 @@ def change_phrase(decision: Decision, scale: Scale) -> str:
     return numbers.change(decision.difference, scale) + interval
 
 
-def pair_cell(pair: Corrected, scale: Scale, link: str, about: str, *, terse: bool = False) -> Cell:
+def pair_cell(pair: Corrected, scale: Scale, link: Link, about: str, *, terse: bool = False) -> Cell:
     """For a grid of comparisons: a symbol and, unless `terse`, the change. The words are in its hint."""
     decision = pair.decision
     symbol = UNCONFIRMED_SYMBOLS[decision.verdict] if pair.unconfirmed else VERDICT_SYMBOLS[pair.verdict]
@@ -183,35 +190,3 @@ def _whiskers(
             left, centre, right = (((mid if x is None else x) - start) / width for x in (low, mid, high))
             cells.append(Cell(whisker=Whisker(left, centre, right, 0.5 if zero else None)))
     return cells
-
-
-def estimate_data(estimate: Estimate) -> dict[str, Any]:
-    return {
-        "n": estimate.n,
-        "mean": rounded(estimate.mean),
-        "stderr": rounded(estimate.stderr),
-        "low": rounded(estimate.low),
-        "high": rounded(estimate.high),
-    }
-
-
-def decision_data(decision: Decision, unit: str = "score") -> dict[str, Any]:
-    return {
-        "paired": decision.n,
-        "wins": decision.wins,
-        "losses": decision.losses,
-        "ties": decision.ties,
-        "difference": rounded(decision.difference, unit),
-        "low": rounded(decision.low, unit),
-        "high": rounded(decision.high, unit),
-        "p": rounded_p(decision.p),
-        "verdict": decision.verdict,
-    }
-
-
-def corrected_data(corrected: Corrected, unit: str = "score") -> dict[str, Any]:
-    """`verdict` is that of the pair alone; `confirmed` says whether it survives the correction for its family."""
-    return decision_data(corrected.decision, unit) | {
-        "adjusted_p": rounded_p(corrected.p),
-        "confirmed": corrected.decision.is_clear and not corrected.unconfirmed,
-    }

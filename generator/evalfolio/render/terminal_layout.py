@@ -10,7 +10,6 @@ from evalfolio.render.document import Cell, Column
 GAP = 2
 BAR_WIDTH = 20
 
-_INTERVAL_COLUMN = "95% interval"
 _SHORT_ID = 16
 _SHORT_DETAIL = 8
 _WRAP_AT = 24
@@ -104,7 +103,7 @@ def _choose(fit: Fit, columns: Sequence[Column], least: dict[int, int], width: i
             chosen.popitem()
         else:
             break
-    for index, size in sorted(least.items(), key=lambda item: columns[item[0]].name != _INTERVAL_COLUMN):
+    for index, size in sorted(least.items(), key=lambda item: columns[item[0]].holds != "intervals"):
         if columns[index].minor and _total(chosen | {index: size}) <= width:
             chosen[index] = size
     fit.widths = dict(sorted(chosen.items()))

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from evalfolio.config import Config
 from evalfolio.errors import ConfigError, SelectionError
+from evalfolio.readers.conventions import conventions_of
 from evalfolio.run_format import models
 from evalfolio.runs.history import SuiteHistory, time_order
 from evalfolio.runs.run import Run
@@ -187,11 +188,9 @@ def _words(name: str) -> set[str]:
 
 
 def _is_short_for(name: str, run: Run) -> bool:
-    """The variant in any case, without its provider or what is in brackets; or the folder of a SWE-bench submission."""
+    """The variant in any case, without its provider or what is in brackets; or a name that its path gives."""
     bare = run.variant.partition(" (")[0]
-    forms = [run.variant, bare, bare.rpartition("/")[2]]
-    if run.header.source and run.header.source.format == "swebench":
-        forms += [folder.name for folder in run.path.parents[:2] if folder.name[:8].isdecimal()]
+    forms = [run.variant, bare, bare.rpartition("/")[2], *conventions_of(run.format).names_in_path(run.path)]
     return name.casefold().replace(" ", "-") in (form.casefold().replace(" ", "-") for form in forms)
 
 

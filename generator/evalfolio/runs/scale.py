@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -28,6 +29,11 @@ class Scale:
     @property
     def span(self) -> float | None:
         return self.range[1] - self.range[0] if self.range else None
+
+    @property
+    def direction(self) -> Literal["higher", "lower"]:
+        """Which way is better."""
+        return "lower" if self.lower_is_better else "higher"
 
     @property
     def worst(self) -> float | None:

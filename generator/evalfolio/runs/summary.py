@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Final, Literal, get_args
+from typing import Final, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,13 @@ class Bucket:
     low: float
     high: float
     count: int
+
+
+class Chances(NamedTuple):
+    """Of k attempts at a case."""
+
+    any_passes: Estimate
+    all_pass: Estimate
 
 
 def add_totals(totals: Sequence[Total]) -> Total:
@@ -160,7 +167,7 @@ class MetricSummary:
         return float(rates.sum()) / len(rates) if len(rates) else None
 
     @cached_property
-    def pass_at_k(self) -> dict[int, tuple[Estimate, Estimate]]:
+    def pass_at_k(self) -> dict[int, Chances]:
         """Per k, the chances that any and that all of k attempts pass, over the cases attempted at least k times."""
         passes = self.scale.passes(self.scores)
         attempts, successes = self.run.case_counts(passes), self.run.case_totals(passes)
@@ -171,7 +178,7 @@ class MetricSummary:
             left = np.where(attempts >= k, attempts - k + 1, np.nan)
             none_pass = none_pass * np.maximum(attempts - successes - k + 1, 0) / left
             all_pass = all_pass * np.maximum(successes - k + 1, 0) / left
-            chances[k] = (
+            chances[k] = Chances(
                 estimate_mean(1 - none_pass, (0, 1), is_rate=True),
                 estimate_mean(all_pass, (0, 1), is_rate=True),
             )

@@ -130,7 +130,7 @@ class _Renderer:
                 yield job.name, done
             else:
                 pending.append((job, key))
-        _ = self.site.shortcuts  # Worked out here once, rather than by every worker.
+        _ = self.site.diff_pages  # Worked out here once, rather than by every worker.
         results = sum(len(run.columns.case) for run in self.site.library.runs)
         outcomes = map_in_parallel(
             self._do, pending, worthwhile=len(pending) >= _PARALLEL_FROM_JOBS or results >= _PARALLEL_FROM_RESULTS

@@ -6,8 +6,9 @@ from html import escape
 from markupsafe import Markup
 
 from evalfolio.render.document import Cell, Table
+from evalfolio.render.paths import Link
 
-Url = Callable[[str], str]
+Url = Callable[[Link], str]
 
 _NEEDS_LABEL_BELOW = 9
 """A link with less text than this, such as a lone symbol, is named by its hint too."""

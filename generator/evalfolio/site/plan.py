@@ -75,9 +75,9 @@ class Site:
         }
 
     @cached_property
-    def shortcuts(self) -> dict[str, str]:
-        """The link to any pair's diff, mapped to its own page where it has one."""
-        return {paths.diff_link(a, b): paths.diff_page(a, b) for pairs in self.diffs.values() for a, b in pairs}
+    def diff_pages(self) -> dict[tuple[str, str, str], str]:
+        """The same pairs' pages, by suite and the ids of A and B."""
+        return {(b.suite, a.id, b.id): paths.diff_page(a, b) for pairs in self.diffs.values() for a, b in pairs}
 
     def key_of(self, runs: Iterable[Run]) -> list[Any]:
         """For a job that shows these runs, and may link to their reports and diffs."""

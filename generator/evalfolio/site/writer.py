@@ -16,6 +16,7 @@ from evalfolio.render.csv import EXCEL_MARK, as_csv
 from evalfolio.render.document import Document
 from evalfolio.render.json import envelope
 from evalfolio.render.markdown import as_markdown
+from evalfolio.render.paths import DiffLink, Link
 from evalfolio.site.assets import Asset
 from evalfolio.site.cells import cell_html, rows_html
 from evalfolio.site.folder import Marks
@@ -97,13 +98,12 @@ class Writer:
             raise ConfigError(f"{place}: {error.message}, while rendering {template}. Correct your template.") from None
         self.file(path, html.encode())
 
-    def _url(self, page: str, link: str) -> str:
-        if link.startswith(("#", "http://", "https://")):
+    def _url(self, page: str, link: Link) -> str:
+        if isinstance(link, DiffLink):
+            own, view = self.site.diff_pages.get((link.suite, link.a, link.b)), link.view_fragment
+            link = own + (paths.fragment(**view) if view else "") if own else str(link)
+        elif link.startswith(("#", "http://", "https://")):
             return link
-        if "/diff.html#a=" in link:
-            a, b, *view = link.split("&", 2)
-            if shortcut := self.site.shortcuts.get(f"{a}&{b}"):
-                link = "#".join([shortcut, *view])
         target, mark, fragment = link.partition("#")
         return _relative(posixpath.dirname(page), target) + mark + fragment
 

@@ -235,7 +235,7 @@ def _differing_table(agreement: Agreement) -> Table:
         grades = zip(agreement.labels_at(index), agreement.scores[:, index].tolist(), strict=True)
         cells = (Cell(label, f"({score:g})" if is_graded else "") for label, score in grades)
         rows.append([_case_cell(agreement.run, int(agreement.rows[index])), *cells])
-    columns = [Column("Case"), Column(agreement.judge.name), Column(agreement.reference.name)]
+    columns = [Column("Case", holds="cases"), Column(agreement.judge.name), Column(agreement.reference.name)]
     return Table("differing", "Where they differ", columns, rows, left_out=len(differing) - len(rows))
 
 
@@ -253,6 +253,11 @@ def _disputes_table(agreement: Agreement) -> Table:
         ]
         for each in disputes[:MAX_ROWS]
     ]
-    columns = [Column("Case"), Column(agreement.judge.name, numeric=True), Column("Reviewers"), Column("Settled on")]
+    columns = [
+        Column("Case", holds="cases"),
+        Column(agreement.judge.name, numeric=True),
+        Column("Reviewers"),
+        Column("Settled on"),
+    ]
     note = "Reviewers settle on their median. An even split is left out of their agreement with the judge."
     return Table("disputed", "Where reviewers disagree", columns, rows, note, len(disputes) - len(rows))

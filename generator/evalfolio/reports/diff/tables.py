@@ -1,10 +1,12 @@
 """The tables of the report on one run against another."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from evalfolio.files.jsonio import as_text
 from evalfolio.render import numbers, paths, phrases
-from evalfolio.render.document import Cell, Column, Table, Tone
+from evalfolio.render.document import Cell, Table, Tone
+from evalfolio.render.table import TableBuilder, no_table
 from evalfolio.runs.comparison import CohortChange, Comparison
 from evalfolio.runs.effect import Effect
 from evalfolio.runs.run import Run
@@ -17,13 +19,9 @@ MAX_CASE_ROWS = 25
 MAX_COHORT_ROWS = 200
 _COHORT_ORDER = ("regressed", "improved", "added", "removed", "stable")
 _COHORT_TONES: dict[str, Tone] = {"regressed": "bad", "improved": "good"}
-_CHANGE_COLUMNS = (
-    Column("A", numeric=True, minor=True),
-    Column("B", numeric=True, minor=True),
-    Column("Change", numeric=True),
-    Column("Interval", graphic=True),
-    Column("95% interval", numeric=True),
-)
+_FEW_FOR_RESOURCES = 200
+
+Row = TypeVar("Row")
 
 
 def diff_tables(comparison: Comparison) -> list[Table]:
@@ -38,36 +36,47 @@ def diff_tables(comparison: Comparison) -> list[Table]:
     ]
 
 
-def _change_cells(effect: Effect, whisker: Cell) -> list[Cell]:
-    decision, scale = effect.decision, effect.scale
-    return [
-        Cell(numbers.score(effect.mean_a, scale)),
-        Cell(numbers.score(effect.mean_b, scale)),
-        Cell(numbers.change(decision.difference, scale, unit=False)),
-        whisker,
-        Cell(numbers.change_interval(decision.low, decision.high, scale)),
-    ]
+def add_change_columns(table: TableBuilder[Row], effect: Callable[[Row], Effect], *, one_axis: bool) -> None:
+    """The change in each row's effect, with its interval drawn and in figures."""
+
+    def change(row: Row) -> str:
+        return numbers.change(effect(row).decision.difference, effect(row).scale, unit=False)
+
+    def interval(row: Row) -> str:
+        decision = effect(row).decision
+        return numbers.change_interval(decision.low, decision.high, effect(row).scale)
+
+    table.number("Change", change)
+    table.change_whiskers(lambda row: effect(row).decision, one_axis=one_axis)
+    table.interval(interval)
+
+
+def _add_means(table: TableBuilder[Row], effect: Callable[[Row], Effect]) -> None:
+    table.number("A", lambda row: numbers.score(effect(row).mean_a, effect(row).scale), minor=True)
+    table.number("B", lambda row: numbers.score(effect(row).mean_b, effect(row).scale), minor=True)
 
 
 def _effects_table(comparison: Comparison) -> Table:
-    judged: list[tuple[Effect, Decision | Corrected]] = (
-        [] if comparison.obstacle else [(comparison.effect, comparison.decision)]
-    )
-    judged += [*comparison.other_metrics, *((effect, effect.decision) for effect in comparison.resources)]
-    rows = [
-        [
-            Cell(effect.scale.name, phrases.direction(effect.scale) if effect.scale.unit == "score" else "per case"),
-            *_change_cells(effect, *phrases.change_whiskers([effect.decision])),
-            phrases.verdict_cell(result),
-            Cell(f"{effect.decision.n:,}"),
-        ]
-        for effect, result in judged
-    ]
-    columns = [Column("Measure"), *_CHANGE_COLUMNS, Column("Verdict"), Column("Pairs", numeric=True, minor=True)]
+    verdicts: dict[Effect, Decision | Corrected] = {}
+    if not comparison.obstacle:
+        verdicts[comparison.effect] = comparison.decision
+    verdicts |= comparison.other_metrics
+    verdicts |= {effect: effect.decision for effect in comparison.resources}
+    table = TableBuilder("effects", "What changed", list(verdicts))
+    table.text("Measure", _measure_cell)
+    _add_means(table, lambda effect: effect)
+    add_change_columns(table, lambda effect: effect, one_axis=False)
+    table.text("Verdict", lambda effect: phrases.verdict_cell(verdicts[effect]))
+    table.number("Pairs", lambda effect: f"{effect.decision.n:,}", minor=True)
     note = "Means are over the paired cases; changes in rates are in points."
-    if any(effect.decision.n < 200 for effect in comparison.resources):
-        note += " With under 200 cases, intervals for cost and latency are approximate."
-    return Table("effects", "What changed", columns, rows, note)
+    if any(effect.decision.n < _FEW_FOR_RESOURCES for effect in comparison.resources):
+        note += f" With under {_FEW_FOR_RESOURCES} cases, intervals for cost and latency are approximate."
+    return table.build(note)
+
+
+def _measure_cell(effect: Effect) -> Cell:
+    scale = effect.scale
+    return Cell(scale.name, phrases.direction(scale) if scale.unit == "score" else "per case")
 
 
 def _cohorts_table(comparison: Comparison) -> Table:
@@ -76,109 +85,93 @@ def _cohorts_table(comparison: Comparison) -> Table:
         return _COHORT_ORDER.index(change.status), change.corrected.p is None, float(gains.mean()) if len(gains) else 0
 
     changes = [] if comparison.obstacle else sorted(comparison.cohorts, key=weight)
-    shown = changes[:MAX_COHORT_ROWS]
-    rows = []
-    for change, whisker in zip(shown, phrases.change_whiskers(each.effect.decision for each in shown), strict=True):
-        corrected = change.corrected
-        symbol = phrases.VERDICT_SYMBOLS[corrected.verdict]
-        rows.append(
-            [
-                Cell(change.tag, link=paths.fragment(cohort=change.tag)),
-                *_change_cells(change.effect, whisker),
-                Cell(
-                    f"{symbol} {change.status}".strip(),
-                    _doubt(corrected) if change.status == "stable" else "",
-                    _COHORT_TONES.get(change.status, ""),
-                ),
-                Cell(f"{corrected.decision.n:,}"),
-            ]
-        )
-    columns = [Column("Cohort"), *_CHANGE_COLUMNS, Column("Status"), Column("Pairs", numeric=True, minor=True)]
-    note = (
+    table = TableBuilder("cohorts", "Cohorts", changes, MAX_COHORT_ROWS)
+    table.text("Cohort", lambda change: Cell(change.tag, link=paths.fragment(cohort=change.tag)))
+    _add_means(table, lambda change: change.effect)
+    add_change_columns(table, lambda change: change.effect, one_axis=True)
+    table.text("Status", _status_cell)
+    table.number("Pairs", lambda change: f"{change.corrected.decision.n:,}", minor=True)
+    return table.build(
         "Regressed and improved hold after Holm's correction for testing every cohort; stable means no such evidence."
     )
-    return Table("cohorts", "Cohorts", columns, rows, note, len(changes) - len(shown))
 
 
-def _doubt(corrected: Corrected) -> str:
-    if corrected.unconfirmed:
-        return phrases.verdict_words(corrected)
-    return "too few cases to test" if corrected.p is None else ""
+def _status_cell(change: CohortChange) -> Cell:
+    corrected, doubt = change.corrected, ""
+    if change.status == "stable" and corrected.unconfirmed:
+        doubt = phrases.verdict_words(corrected)
+    elif change.status == "stable" and corrected.p is None:
+        doubt = "too few cases to test"
+    text = f"{phrases.VERDICT_SYMBOLS[corrected.verdict]} {change.status}".strip()
+    return Cell(text, doubt, _COHORT_TONES.get(change.status, ""))
 
 
 def _counts_table(comparison: Comparison) -> Table:
-    def counts(run: Run) -> dict[str, int]:
-        summary = run.summary
-        return {
-            "cases": summary.cases,
-            "results": summary.results,
-            "unscored": summary.primary.unscored if summary.primary else 0,
-            "not run": summary.not_run,
-            **{status: summary.statuses[status] for status in ("error", "timeout", "truncated")},
-        }
+    before, after = _counts(comparison.a), _counts(comparison.b)
+    table = TableBuilder("counts", "Counts that changed", [name for name in before if before[name] != after[name]])
+    table.text("Count", str)
+    table.number("A", lambda name: f"{before[name]:,}")
+    table.number("B", lambda name: f"{after[name]:,}")
+    table.number("Change", lambda name: f"{after[name] - before[name]:+,}".replace("-", "−"))
+    return table.build()
 
-    before, after = counts(comparison.a), counts(comparison.b)
-    rows = [
-        [
-            Cell(name),
-            Cell(f"{before[name]:,}"),
-            Cell(f"{after[name]:,}"),
-            Cell(f"{after[name] - before[name]:+,}".replace("-", "−")),
-        ]
-        for name in before
-        if before[name] != after[name]
-    ]
-    return Table(
-        "counts",
-        "Counts that changed",
-        [Column("Count"), *(Column(name, numeric=True) for name in ("A", "B", "Change"))],
-        rows,
-    )
+
+def _counts(run: Run) -> dict[str, int]:
+    summary = run.summary
+    return {
+        "cases": summary.cases,
+        "results": summary.results,
+        "unscored": summary.primary.unscored if summary.primary else 0,
+        "not run": summary.not_run,
+        **{status: summary.statuses[status] for status in ("error", "timeout", "truncated")},
+    }
 
 
 def _settings_table(comparison: Comparison) -> Table:
     def cell(value: Any) -> Cell:
         return Cell("not set", tone="muted") if value is None else Cell(shorten(as_text(value), 400))
 
-    rows = [[Cell(change.name), cell(change.a), cell(change.b)] for change in comparison.settings]
-    return Table("settings", "Settings that changed", [Column("Setting"), Column("A"), Column("B")], rows)
+    table = TableBuilder("settings", "Settings that changed", comparison.settings)
+    table.text("Setting", lambda change: change.name)
+    table.text("A", lambda change: cell(change.a))
+    table.text("B", lambda change: cell(change.b))
+    return table.build()
 
 
 def _changed_cases_table(comparison: Comparison, pairs: Indices, key: str, title: str) -> Table:
     """`pairs` index the deciding effect's pairs."""
-    effect, rows = comparison.effect, []
-    for pair in pairs[:MAX_CASE_ROWS].tolist():
+    effect = comparison.effect
+
+    def case_cell(pair: int) -> Cell:
         case = comparison.b.columns.cases[effect.in_b[pair]]
-        scores = (Cell(numbers.score(float(side[pair]), effect.scale)) for side in (effect.before, effect.after))
-        rows.append([Cell(case, link=paths.diff_link(comparison.a, comparison.b, case=case)), *scores])
-    return Table(
-        key,
-        title,
-        [Column("Case"), Column("A", numeric=True), Column("B", numeric=True)],
-        rows,
-        left_out=len(pairs) - len(rows),
-    )
+        return Cell(case, link=paths.diff_link(comparison.a, comparison.b, case=case))
+
+    table: TableBuilder[int] = TableBuilder(key, title, pairs.tolist(), MAX_CASE_ROWS)
+    table.text("Case", case_cell, holds="cases")
+    table.number("A", lambda pair: numbers.score(float(effect.before[pair]), effect.scale))
+    table.number("B", lambda pair: numbers.score(float(effect.after[pair]), effect.scale))
+    return table.build()
 
 
 def _tests_table(comparison: Comparison) -> Table:
     effect, decision = comparison.effect, comparison.decision
     resampled = effect.bootstrap
     if resampled is None:
-        return Table("tests", "", [], [])
+        return no_table("tests")
+    deciding = "Bootstrap test" if comparison.rule.name == "bootstrap" else "Sign-flip test"
     method = "approximated from moments" if resampled.approximate else "2,000 resamples"
-    by_bootstrap = comparison.rule.name == "bootstrap"
-    rows = [
-        [
-            Cell("Bootstrap test" if by_bootstrap else "Sign-flip test", "(decides)"),
-            Cell(numbers.p_equation(decision.p)),
-        ],
-        [Cell("Exact sign test"), Cell(numbers.p_equation(decision.sign_test_p))],
-        [
-            Cell("Bootstrap 95% interval", f"({method})"),
-            Cell(numbers.change_interval(resampled.low, resampled.high, effect.scale)),
-        ],
-        [Cell("P(>0)", "(share of resamples, not the chance that B is better)"), Cell(f"{resampled.p_positive:.3f}")],
-    ]
-    narrow = not decision.is_clear and (resampled.low > 0 or resampled.high < 0)
-    note = "The bootstrap interval excludes 0, but it runs narrow when few cases differ." if narrow else ""
-    return Table("tests", "The tests", [Column("Test"), Column("Result", numeric=True)], rows, note)
+    results = {
+        Cell(deciding, "(decides)"): numbers.p_equation(decision.p),
+        Cell("Exact sign test"): numbers.p_equation(decision.sign_test_p),
+        Cell("Bootstrap 95% interval", f"({method})"): numbers.change_interval(
+            resampled.low, resampled.high, effect.scale
+        ),
+        Cell("P(>0)", "(share of resamples, not the chance that B is better)"): f"{resampled.p_positive:.3f}",
+    }
+    table = TableBuilder("tests", "The tests", list(results))
+    table.text("Test", lambda test: test)
+    table.number("Result", results.__getitem__)
+    is_narrow = not decision.is_clear and (resampled.low > 0 or resampled.high < 0)
+    return table.build(
+        "The bootstrap interval excludes 0, but it runs narrow when few cases differ." if is_narrow else ""
+    )

@@ -5,14 +5,14 @@ from typing import Any
 
 from evalfolio.render import numbers, paths, phrases
 from evalfolio.render.document import Cell, Column
-from evalfolio.reports.diff.data import effect_data
+from evalfolio.render.shapes import corrected_data, effect_data
 from evalfolio.reports.experiments.evidence import Evidence
 from evalfolio.runs.effect import Effect
 
 EVIDENCE_COLUMNS = [
     Column("Change", numeric=True),
     Column("Interval", graphic=True),
-    Column("95% interval", numeric=True, minor=True),
+    Column("95% interval", holds="intervals", numeric=True, minor=True),
     Column("Won / lost / tied", numeric=True, minor=True),
     Column("Adjusted p", numeric=True, minor=True),
     Column("Cost", numeric=True, hint="Change per case"),
@@ -60,7 +60,7 @@ def evidence_data(evidence: Evidence) -> dict[str, Any]:
         "variant_b": comparison.b.variant,
         "metric": comparison.metric,
         **effect_data(evidence.effect),
-        **phrases.corrected_data(evidence.corrected),
+        **corrected_data(evidence.corrected),
         "family": evidence.corrected.family,
         **{name: each and {"measure": each.scale.name} | effect_data(each) for name, each in resources.items()},
     }

@@ -12,8 +12,9 @@ from evalfolio.readers.export import ADDED_KEYS, SCHEMA
 from evalfolio.render.csv import csv_line
 from evalfolio.render.markdown import as_markdown, markdown_table
 from evalfolio.render.numbers import rounded
+from evalfolio.render.shapes import spread_data
 from evalfolio.reports.export.results_csv import result_columns, result_rows, scored_metrics
-from evalfolio.reports.run.data import report_data, spread_data
+from evalfolio.reports.run.data import report_data
 from evalfolio.reports.show.cases import costs_of
 from evalfolio.reports.show.document import cases_table, overall_document, shared_experiment, show_document
 from evalfolio.run_format.models import Metric

@@ -12,6 +12,7 @@ from evalfolio.render.caveats import caveats, caveats_on_results
 from evalfolio.render.document import Answer, Cell, Column, Document, Notice, Table, Tone
 from evalfolio.render.markdown import as_markdown, markdown_table
 from evalfolio.render.numbers import rounded, rounded_p
+from evalfolio.render.paths import Link
 from evalfolio.reports.gate.analysis import VERDICTS, CohortDrop, Gate, GateVerdict, gravest, one_sided_p
 from evalfolio.reports.gate.reasons import NAME_LENGTH, cohort_name, detectable_drop, explain
 from evalfolio.runs.columns import CATEGORY_PREFIX
@@ -148,9 +149,9 @@ def _caveats(gate: Gate) -> Iterator[Notice]:
         yield from (replace(notice, text=f"Baseline: {notice.text}") for notice in caveats(gate.baseline))
 
 
-def _named(text: str, link: str = "") -> Cell:
+def _named(text: str, link: Link = "") -> Cell:
     """A name that has to be cut would make its link too long for a comment."""
-    return Cell(shorten(text, NAME_LENGTH), link=link if len(link) < 2000 else "")
+    return Cell(shorten(text, NAME_LENGTH), link=link if len(str(link)) < 2000 else "")
 
 
 def _run_fact(run: Run, metric: str | None) -> Cell:
@@ -252,7 +253,7 @@ def _broken_table(gate: Gate, redactor: Redactor | None) -> Table:
         ]
         for pair, case in zip(pairs, cases, strict=True)
     ]
-    columns = [Column("Case"), Column("Baseline", numeric=True), Column("Run", numeric=True)]
+    columns = [Column("Case", holds="cases"), Column("Baseline", numeric=True), Column("Run", numeric=True)]
     columns += [Column("Output")] if outputs else []
     title = f"{phrases.case_words(effect.scale)[1].capitalize()} cases"
     return Table("broken", title, columns, rows, left_out=len(regressed) - len(rows))
@@ -283,7 +284,7 @@ def _must_pass_table(gate: Gate) -> Table:
         for case in failures[:MAX_ROWS].tolist()
         if score
     ]
-    columns = [Column("Case"), Column("Score", numeric=True)]
+    columns = [Column("Case", holds="cases"), Column("Score", numeric=True)]
     return Table("must-pass", "Must-pass cases that did not pass", columns, rows, left_out=len(failures) - len(rows))
 
 
@@ -293,4 +294,10 @@ def _missing_table(gate: Gate) -> Table:
         [_named(ids[case]), Cell(cause)] for cause, cases in gate.missing.items() for case in cases[:MAX_ROWS].tolist()
     ][:MAX_ROWS]
     left_out = sum(map(len, gate.missing.values())) - len(rows)
-    return Table("missing", "Baseline cases without a pair", [Column("Case"), Column("Why")], rows, left_out=left_out)
+    return Table(
+        "missing",
+        "Baseline cases without a pair",
+        [Column("Case", holds="cases"), Column("Why")],
+        rows,
+        left_out=left_out,
+    )

@@ -7,8 +7,8 @@ from typing import Any
 from evalfolio.render import numbers, paths, phrases
 from evalfolio.render.document import Answer, Cell, Column, Document, Notice, Table, Tone, only_if
 from evalfolio.reports.diff.document import verdict_sentence
-from evalfolio.reports.listing.document import experiments_table, run_entry, run_record, runs_table
-from evalfolio.reports.listing.live import live_table
+from evalfolio.reports.listing.data import run_entry, run_record
+from evalfolio.reports.listing.document import experiments_table, live_table, runs_table
 from evalfolio.reports.ranking.analysis import Ranking
 from evalfolio.reports.ranking.document import against_leader, ranking_sentence
 from evalfolio.reports.trend.analysis import Series

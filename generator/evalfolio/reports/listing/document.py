@@ -2,19 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any
 
 from evalfolio.render import numbers, paths, phrases
-from evalfolio.render.document import Answer, Cell, Column, Document, Notice, Table
-from evalfolio.render.numbers import rounded
-from evalfolio.reports.listing.live import live_table, progress_data
-from evalfolio.runs.library import Library
+from evalfolio.render.document import Answer, Cell, Document, Notice, Table
+from evalfolio.render.table import TableBuilder
+from evalfolio.reports.listing.data import listed_run, run_entry, run_record
+from evalfolio.runs.library import Experiment, Library
+from evalfolio.runs.progress import progress_of
 from evalfolio.runs.run import Run
 from evalfolio.text import count
 
 
 def list_document(library: Library, now: datetime) -> Document:
-    entries = [run_entry(run) | {"progress": progress_data(run, now)} for run in library.runs]
+    entries = [listed_run(run, now) for run in library.runs]
     suites = len({run.suite for run in library.runs})
     return Document(
         kind="list",
@@ -33,55 +33,21 @@ def list_document(library: Library, now: datetime) -> Document:
 
 def experiments_table(library: Library, answers: Mapping[str, Answer] | None = None) -> Table:
     """With the `answers` of their pages, by path, experiments go by name; without, by the id that commands take."""
-    rows = []
-    for experiment in reversed(library.experiments):
-        if experiment.is_reported:
-            page = paths.experiment_page(experiment.id, experiment.runs[0].suite)
-            rows.append(
-                [
-                    Cell(experiment.name if answers else experiment.id, link=page, hint=experiment.id),
-                    Cell(experiment.header.kind),
-                    Cell(f"{len(experiment.runs):,}"),
-                    Cell(numbers.moment(experiment.runs[0].header.started_at)),
-                    Cell(answers[page].plain if answers else experiment.header.name),
-                ]
-            )
-    columns = [Column("Experiment"), Column("Kind"), Column("Runs", numeric=True), Column("Started (UTC)", minor=True)]
-    return Table("experiments", "Experiments", [*columns, Column("Answer" if answers else "Name")], rows)
 
+    def page(experiment: Experiment) -> str:
+        return paths.experiment_page(experiment.id, experiment.runs[0].suite)
 
-def run_entry(run: Run) -> dict[str, Any]:
-    """A run's headline figures, as `list`, the static API and every other report give them."""
-    summary = run.summary
-    return {
-        "id": run.id,
-        "suite": run.suite,
-        "variant": run.variant,
-        "started_at": run.header.started_at,
-        "status": run.header.status,
-        "cases": summary.cases,
-        "results": summary.results,
-        "unscored": summary.results - (summary.primary.scored if summary.primary else 0),
-        "cost_usd": rounded(summary.cost.value, "usd"),
-        "primary_metric": run.primary,
-        "metrics": {name: phrases.estimate_data(metric.estimate) for name, metric in summary.metrics.items()},
-        "not_run": summary.not_run,
-        "at_worst": rounded(summary.primary.at_worst) if summary.primary else None,
-        "cost_is_partial": summary.cost.is_partial,
-        "summary_only": run.is_summary_only,
-        "probable_harness_failure": summary.looks_broken,
-        "branch": run.branch,
-        "commit": run.commit,
-        "experiment": run.header.experiment.id if run.header.experiment else None,
-    }
-
-
-def run_record(entry: dict[str, Any]) -> dict[str, Any]:
-    """An entry as a CSV row, with the primary metric's figures in place of all metrics'."""
-    record: dict[str, Any] = {}
-    for name, value in entry.items():
-        record |= value.get(entry["primary_metric"], {}) if name == "metrics" else {name: value}
-    return record
+    reported = [each for each in reversed(library.experiments) if each.is_reported]
+    table = TableBuilder("experiments", "Experiments", reported)
+    table.text("Experiment", lambda each: Cell(each.name if answers else each.id, link=page(each), hint=each.id))
+    table.text("Kind", lambda each: each.header.kind)
+    table.number("Runs", lambda each: f"{len(each.runs):,}")
+    table.text("Started (UTC)", lambda each: numbers.moment(each.runs[0].header.started_at), minor=True)
+    if answers:
+        table.text("Answer", lambda each: answers[page(each)].plain)
+    else:
+        table.text("Name", lambda each: each.header.name)
+    return table.build()
 
 
 def status_cell(run: Run) -> Cell:
@@ -94,33 +60,36 @@ def status_cell(run: Run) -> Cell:
     return Cell("reused" if header.reused_from else "complete", tone="muted")
 
 
-def runs_table(runs: Sequence[Run], title: str = "Runs") -> Table:
-    columns = [
-        Column("Run", holds="ids"),
-        Column("Suite", minor=True),
-        Column("Variant"),
-        Column("Started (UTC)", minor=True),
-        Column("Status", minor=True),
-        Column("Cases", numeric=True, minor=True),
-        Column("Metric", minor=True),
-        Column("Score", numeric=True),
-        Column("95% interval", numeric=True, minor=True),
-        Column("Cost", numeric=True, minor=True),
-    ]
-    return Table("runs", title, columns, [_row(run) for run in runs])
+def runs_table(runs: Sequence[Run], title: str) -> Table:
+    table = TableBuilder("runs", title, runs)
+    table.text("Run", lambda run: Cell(run.id, link=paths.report_page(run), hint=run.id), holds="ids")
+    table.text("Suite", lambda run: run.suite, minor=True)
+    table.text("Variant", lambda run: Cell(run.variant, "" if run.on_default_branch else f"on {run.branch}"))
+    table.text("Started (UTC)", _started_cell, minor=True)
+    table.text("Status", status_cell, minor=True)
+    table.number("Cases", phrases.cases_cell, minor=True)
+    table.text("Metric", lambda run: run.primary or "", minor=True)
+    table.number("Score", lambda run: phrases.score_cell(run.summary.primary))
+    table.interval(lambda run: phrases.interval_of(run.summary.primary) if run.summary.primary else "", minor=True)
+    table.number("Cost", phrases.run_cost_cell, minor=True)
+    return table.build()
 
 
-def _row(run: Run) -> list[Cell]:
-    summary, primary = run.summary, run.summary.primary
-    return [
-        Cell(run.id, link=paths.report_page(run), hint=run.id),
-        Cell(run.suite),
-        Cell(run.variant, "" if run.on_default_branch else f"on {run.branch}"),
-        Cell(numbers.moment(run.header.started_at), tone="" if run.header.started_at else "muted"),
-        status_cell(run),
-        phrases.cases_cell(run),
-        Cell(run.primary or ""),
-        phrases.score_cell(primary),
-        Cell(numbers.score_interval(primary.estimate.low, primary.estimate.high, primary.scale) if primary else ""),
-        phrases.cost_cell(summary.cost, estimated=summary.cost_is_estimated),
-    ]
+def live_table(runs: Sequence[Run], now: datetime | None = None) -> Table:
+    """A site is built without a clock (`now` is None), and its page judges whether a run has stalled."""
+    progress = {run: each for run in runs if (each := progress_of(run))}
+    stalled = {run for run in progress if progress[run].is_stalled(now)}
+    table = TableBuilder("live", "In progress", list(progress))
+    table.text("Suite", lambda run: run.suite, minor=True)
+    table.text("Variant", phrases.run_cell)
+    table.text("State", lambda run: Cell("stalled", tone="warn") if run in stalled else "running")
+    table.number("Done", lambda run: f"{progress[run].done:,}")
+    table.number("Failed", lambda run: f"{progress[run].failed:,}")
+    table.number("Pending", lambda run: numbers.whole(progress[run].pending))
+    table.number("Cost so far", lambda run: phrases.cost_cell(run.summary.cost))
+    table.number("Time left", lambda run: numbers.seconds(None if run in stalled else progress[run].seconds_left))
+    return table.build()
+
+
+def _started_cell(run: Run) -> Cell:
+    return Cell(numbers.moment(run.header.started_at), tone="" if run.header.started_at else "muted")

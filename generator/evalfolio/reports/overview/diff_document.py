@@ -8,7 +8,8 @@ from evalfolio.render import numbers, paths, phrases
 from evalfolio.render.caveats import gravest_caveats, named_caveats
 from evalfolio.render.document import Answer, Cell, Column, Document, Notice, Table
 from evalfolio.render.numbers import rounded, rounded_p
-from evalfolio.reports.diff.data import bootstrap_data, headline_data
+from evalfolio.render.shapes import bootstrap_data, corrected_data, decision_data
+from evalfolio.reports.diff.data import headline_data
 from evalfolio.reports.overview.analysis import OVERALL, OverallComparison
 from evalfolio.runs.comparison import Comparison
 from evalfolio.stats.verdict import MIN_CASES
@@ -108,7 +109,7 @@ def _data(comparison: OverallComparison) -> dict[str, Any]:
         "b": b,
         "metric": OVERALL.name,
         **{why: sum(suite[why] for suite in suites) for why in _UNPAIRED},
-        **phrases.decision_data(comparison.decision),
+        **decision_data(comparison.decision),
         "mean_a": rounded(before),
         "mean_b": rounded(after),
         "sign_test_p": rounded_p(comparison.decision.sign_test_p),
@@ -126,7 +127,7 @@ def _data(comparison: OverallComparison) -> dict[str, Any]:
 
 def _suite_data(comparison: OverallComparison, name: str, pair: Comparison) -> dict[str, Any]:
     weighing = {"suite": name, "weight": comparison.weights.get(name, 1.0), "share": rounded(comparison.shares[name])}
-    return weighing | headline_data(pair) | phrases.corrected_data(comparison.by_suite[name])
+    return weighing | headline_data(pair) | corrected_data(comparison.by_suite[name])
 
 
 def _suites_table(comparison: OverallComparison) -> Table:
@@ -162,7 +163,7 @@ def _suites_table(comparison: OverallComparison) -> Table:
         *(Column(name, numeric=True, minor=True) for name in ("Weight", "A", "B")),
         Column("Change", numeric=True),
         Column("Interval", graphic=True),
-        Column("95% interval", numeric=True),
+        Column("95% interval", holds="intervals", numeric=True),
         Column("Verdict"),
         Column("Pairs", numeric=True, minor=True),
     ]

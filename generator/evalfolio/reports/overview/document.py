@@ -8,6 +8,7 @@ from evalfolio.render import numbers, paths, phrases
 from evalfolio.render.charts.style import Figure
 from evalfolio.render.document import Answer, Cell, Column, Document, Notice, Table, only_if
 from evalfolio.render.numbers import rounded
+from evalfolio.render.shapes import corrected_data, estimate_data
 from evalfolio.reports.overview.analysis import MAX_PAIRED, OVERALL, OverallStanding, Overview
 from evalfolio.reports.overview.diff_document import left_out_data, left_out_notices, left_out_table
 from evalfolio.reports.ranking.analysis import Standing
@@ -42,7 +43,7 @@ def overview_document(overview: Overview) -> Document:
             "left_out": left_out_data(overview.left_out),
             "cells": cells,
             "pairs": [
-                {"a": a, "b": b} | phrases.corrected_data(pair)
+                {"a": a, "b": b} | corrected_data(pair)
                 for (a, b), pair in overview.pairs.items()
                 if places[b] < places[a]
             ],
@@ -131,7 +132,7 @@ def _standing_data(standing: OverallStanding) -> dict[str, Any]:
     return {
         "rank": standing.rank,
         "variant": standing.variant,
-        **phrases.estimate_data(standing.estimate),
+        **estimate_data(standing.estimate),
         "at_best": rounded(standing.at_best),
         "missing": standing.missing,
         "cost_usd": rounded(standing.cost.value, "usd"),
@@ -156,7 +157,7 @@ def _cell_records(overview: Overview) -> Iterator[dict[str, Any]]:
         for cell in ranking.standings:
             counted = name in overview.shares and cell.rank is not None
             place = {"suite": name, "metric": cell.metric, "variant": cell.run.variant, "id": cell.run.id}
-            yield place | phrases.estimate_data(cell.estimate) | {"counted": counted}
+            yield place | estimate_data(cell.estimate) | {"counted": counted}
 
 
 def _link(overview: Overview, variant: str) -> str:
@@ -187,7 +188,7 @@ def _ranking_table(overview: Overview) -> Table:
         Column("Variant"),
         Column("Overall score", numeric=True),
         Column("Interval", graphic=True),
-        Column("95% interval", numeric=True, minor=True),
+        Column("95% interval", holds="intervals", numeric=True, minor=True),
         Column("Suites", numeric=True, minor=True),
         Column("Against the leader"),
         *only_if(priced, Column("Cost", numeric=True, minor=True)),

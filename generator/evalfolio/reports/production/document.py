@@ -131,7 +131,7 @@ def _tally_data(tally: Tally) -> dict[str, Any]:
 
 _TALLY_COLUMNS = (
     Column("Pass rate", numeric=True),
-    Column("95% interval", numeric=True, minor=True),
+    Column("95% interval", holds="intervals", numeric=True, minor=True),
     Column("Passed", numeric=True, minor=True),
 )
 

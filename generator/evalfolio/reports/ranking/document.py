@@ -9,8 +9,9 @@ from evalfolio.render import numbers, paths, phrases
 from evalfolio.render.caveats import gravest_caveats, named_caveats
 from evalfolio.render.document import Answer, Cell, Column, Document, Notice, Table, only_if
 from evalfolio.render.numbers import rounded
+from evalfolio.render.shapes import corrected_data, estimate_data
 from evalfolio.reports.diff.document import certainty_label, how_sure
-from evalfolio.reports.listing.document import run_entry
+from evalfolio.reports.listing.data import run_entry
 from evalfolio.reports.ranking.analysis import Ranking, Standing
 from evalfolio.reports.ranking.leader import leader_sentence
 from evalfolio.reports.run.tables import PASS_K_NOTE
@@ -39,7 +40,7 @@ def ranking_document(ranking: Ranking, title: str) -> Document:
                 run_entry(standing.run) | figures for standing, figures in zip(ranking.standings, variants, strict=True)
             ],
             "pairs": [
-                {"a": a.id, "b": b.id} | phrases.corrected_data(pair)
+                {"a": a.id, "b": b.id} | corrected_data(pair)
                 for (a, b), pair in ranking.pairs.items()
                 if order[b] < order[a]
             ],
@@ -97,7 +98,7 @@ def _standing_data(ranking: Ranking, standing: Standing) -> dict[str, Any]:
         "unranked_because": standing.unranked_because,
         "id": run.id,
         "variant": run.variant,
-        **phrases.estimate_data(standing.estimate),
+        **estimate_data(standing.estimate),
         "cost_usd": rounded(run.summary.cost.value, "usd"),
         "mean_latency_s": rounded(latency.mean, "seconds") if latency else None,
     }
@@ -112,7 +113,7 @@ def ranking_table(ranking: Ranking) -> Table:
         Column("Variant"),
         Column(scale.name, numeric=True),
         Column("Interval", graphic=True),
-        Column("95% interval", numeric=True, minor=True),
+        Column("95% interval", holds="intervals", numeric=True, minor=True),
         Column("Cases", numeric=True, minor=True),
         Column("Against the leader"),
         *only_if(priced, Column("Cost", numeric=True, minor=True)),

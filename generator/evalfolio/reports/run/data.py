@@ -1,71 +1,149 @@
 """The JSON and CSV of the report on one run."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
 
-from evalfolio.render import phrases
+from typing_extensions import TypedDict
+
 from evalfolio.render.numbers import rounded
+from evalfolio.render.shapes import Count, EstimateData, Rate, SpreadData, estimate_data, spread_data
 from evalfolio.reports.agreement.document import agreement_json
-from evalfolio.reports.listing.document import run_entry
+from evalfolio.reports.listing.data import RunFacts, run_entry
 from evalfolio.run_format.store import header_data
 from evalfolio.runs.run import Run
 from evalfolio.runs.summary import MetricSummary, Total
-from evalfolio.stats.spread import Spread
+
+_USAGE = (
+    "input_tokens",
+    "output_tokens",
+    "cached_tokens",
+    "llm_calls",
+    "grading_input_tokens",
+    "grading_output_tokens",
+)
+_IN_CSV = ("n", "mean", "stderr", "low", "high", "scored", "unscored", "at_worst")
 
 
-def report_data(run: Run) -> dict[str, Any]:
+class BucketData(TypedDict):
+    low: float
+    high: float
+    count: Count
+
+
+class AttemptsData(TypedDict):
+    k: Count
+    n: Count
+    pass_at_k: Rate | None
+    pass_hat_k: Rate | None
+
+
+class MetricData(EstimateData):
+    scored: Count
+    unscored: Count
+    at_worst: float | None
+    """The mean if every unscored result had got the worst score."""
+    as_graded: float | None
+    """The mean before reviewers changed any grade. Null if they changed none."""
+    range: tuple[float, float] | None
+    threshold: float | None
+    direction: Literal["higher", "lower"]
+    dimension: str | None
+    pass_rate: EstimateData | None
+    results: SpreadData | None
+    histogram: list[BucketData]
+    pass_at_k: list[AttemptsData]
+    reported: dict[str, Any] | None
+    """What another tool stated."""
+
+
+class CohortMetricData(EstimateData):
+    pass_rate: Rate | None
+
+
+class CohortData(TypedDict):
+    tag: str
+    metrics: dict[str, CohortMetricData]
+
+
+class TotalData(TypedDict):
+    total: float | None
+    known: Count
+    """Results that have the figure."""
+    of: Count
+
+
+class CostData(TotalData):
+    estimated: bool
+
+
+class ReviewsData(TypedDict):
+    reviewed: Count
+    changed: Count
+    disputed: Count
+    stale: Count
+    reviewers: list[str]
+
+
+class ReportData(RunFacts):
+    """One run's summary, cohorts and histograms."""
+
+    metrics: dict[str, MetricData]
+    mean_pass_rate: Rate | None
+    """The unweighted mean of the metrics' pass rates."""
+    statuses: dict[str, Count]
+    cohorts: list[CohortData]
+    cost: CostData
+    grading_cost: TotalData
+    usage: dict[str, float | None]
+    latency_s: SpreadData | None
+    reviews: ReviewsData
+    agreement: Mapping[str, Any] | None
+    """What `evalfolio agreement` gives, where the run has a judge and something to check it by."""
+    header: dict[str, Any]
+    """The run's run.json as configured, redacted."""
+
+
+def report_data(run: Run) -> ReportData:
     summary = run.summary
+    facts: RunFacts = run_entry(run)
     tags = dict.fromkeys(tag for metric in summary.metrics.values() for tag in metric.cohorts)
-    return run_entry(run) | {
+    return {
+        **facts,
         "metrics": {name: _metric_data(metric) for name, metric in summary.metrics.items()},
         "mean_pass_rate": rounded(summary.mean_pass_rate),
         "statuses": summary.statuses,
-        "cohorts": [{"tag": tag, "metrics": _cohort_data(run, tag)} for tag in tags],
-        "cost": _total_data(summary.cost, "usd") | {"estimated": summary.cost_is_estimated},
-        "grading_cost": _total_data(summary.grading_cost, "usd"),
-        "usage": {
-            name: summary.total(run.columns.measure(name)).value
-            for name in (
-                "input_tokens",
-                "output_tokens",
-                "cached_tokens",
-                "llm_calls",
-                "grading_input_tokens",
-                "grading_output_tokens",
-            )
-        },
+        "cohorts": [_cohort_data(run, tag) for tag in tags],
+        "cost": {**_dollars_data(summary.cost), "estimated": summary.cost_is_estimated},
+        "grading_cost": _dollars_data(summary.grading_cost),
+        "usage": {name: summary.total(run.columns.measure(name)).value for name in _USAGE},
         "latency_s": spread_data(summary.latency, "seconds"),
-        "reviews": {
-            "reviewed": len(run.reviewed),
-            "changed": sum(each.is_changed for each in run.reviewed),
-            "disputed": sum(each.is_disputed for each in run.reviewed),
-            "stale": run.stale_reviews,
-            "reviewers": sorted({review.reviewer for each in run.reviewed for review in each.reviews}),
-        },
+        "reviews": _reviews_data(run),
         "agreement": agreement_json(run),
         "header": header_data(run.header),
     }
 
 
-def spread_data(spread: Spread | None, unit: str = "score") -> dict[str, Any] | None:
-    if spread is None:
-        return None
-    figures = {name: rounded(getattr(spread, name), unit) for name in ("mean", "median", "std", "min", "max", "p95")}
-    return {"n": spread.n, **figures, "p50": figures["median"]}
+def report_records(data: ReportData) -> Iterator[dict[str, Any]]:
+    groups: list[tuple[str | None, Mapping[str, Mapping[str, Any]]]] = [(None, data["metrics"])]
+    groups += [(cohort["tag"], cohort["metrics"]) for cohort in data["cohorts"]]
+    for tag, metrics in groups:
+        for name, figures in metrics.items():
+            yield {"run": data["id"], "cohort": tag, "metric": name} | {key: figures.get(key) for key in _IN_CSV}
 
 
-def _metric_data(metric: MetricSummary) -> dict[str, Any]:
+def _metric_data(metric: MetricSummary) -> MetricData:
     scale = metric.scale
-    return phrases.estimate_data(metric.estimate) | {
+    return {
+        **estimate_data(metric.estimate),
         "scored": metric.scored,
         "unscored": metric.unscored,
         "at_worst": rounded(metric.at_worst),
         "as_graded": rounded(metric.as_graded.mean) if metric.as_graded else None,
         "range": scale.range,
         "threshold": scale.threshold,
-        "direction": "lower" if scale.lower_is_better else "higher",
+        "direction": scale.direction,
         "dimension": scale.dimension,
-        "pass_rate": phrases.estimate_data(metric.pass_rate) if metric.pass_rate.mean is not None else None,
+        "pass_rate": estimate_data(metric.pass_rate) if metric.pass_rate.mean is not None else None,
         "results": spread_data(metric.spread),
         "histogram": [{"low": bucket.low, "high": bucket.high, "count": bucket.count} for bucket in metric.histogram],
         "pass_at_k": [
@@ -76,21 +154,26 @@ def _metric_data(metric: MetricSummary) -> dict[str, Any]:
     }
 
 
-def _cohort_data(run: Run, tag: str) -> dict[str, Any]:
+def _cohort_data(run: Run, tag: str) -> CohortData:
     return {
-        name: phrases.estimate_data(metric.cohorts[tag]) | {"pass_rate": rounded(metric.cohort_pass_rate(tag))}
-        for name, metric in run.summary.metrics.items()
-        if tag in metric.cohorts
+        "tag": tag,
+        "metrics": {
+            name: {**estimate_data(metric.cohorts[tag]), "pass_rate": rounded(metric.cohort_pass_rate(tag))}
+            for name, metric in run.summary.metrics.items()
+            if tag in metric.cohorts
+        },
     }
 
 
-def _total_data(total: Total, unit: str) -> dict[str, Any]:
-    return {"total": rounded(total.value, unit), "known": total.known, "of": total.of}
+def _reviews_data(run: Run) -> ReviewsData:
+    return {
+        "reviewed": len(run.reviewed),
+        "changed": sum(each.is_changed for each in run.reviewed),
+        "disputed": sum(each.is_disputed for each in run.reviewed),
+        "stale": run.stale_reviews,
+        "reviewers": sorted({review.reviewer for each in run.reviewed for review in each.reviews}),
+    }
 
 
-def report_records(data: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    overall: dict[str, Any] = {"tag": None, "metrics": data["metrics"]}
-    for cohort in [overall, *data["cohorts"]]:
-        for name, figures in cohort["metrics"].items():
-            keys = ("n", "mean", "stderr", "low", "high", "scored", "unscored", "at_worst")
-            yield {"run": data["id"], "cohort": cohort["tag"], "metric": name} | {key: figures.get(key) for key in keys}
+def _dollars_data(total: Total) -> TotalData:
+    return {"total": rounded(total.value, "usd"), "known": total.known, "of": total.of}

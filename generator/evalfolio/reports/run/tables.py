@@ -1,9 +1,12 @@
 """The tables of the report on one run."""
 
 from dataclasses import replace
+from functools import partial
 
+from evalfolio.readers.conventions import conventions_of
 from evalfolio.render import numbers, paths, phrases
-from evalfolio.render.document import Cell, Column, Table
+from evalfolio.render.document import Cell, Table
+from evalfolio.render.table import TableBuilder, no_table
 from evalfolio.reports.agreement.document import agreement_tables
 from evalfolio.runs.run import Run
 from evalfolio.runs.summary import MetricSummary
@@ -34,124 +37,91 @@ def why_different(metric: MetricSummary) -> str:
     return "The file gives no reason; the figure here is the mean over its cases."
 
 
-def _metrics_table(run: Run) -> Table:
-    metrics = [
-        metric for metric in run.summary.metrics.values() if not metric.scale.dimension or metric is run.summary.primary
-    ]
-    columns = [
-        Column("Metric"),
-        Column("Mean", numeric=True),
-        Column("95% interval", numeric=True),
-        Column("Standard error", numeric=True, minor=True),
-        Column("Pass rate", numeric=True, minor=True),
-        Column("Cases", numeric=True),
-    ]
-    rows = []
-    for metric in metrics:
-        estimate, scale = metric.estimate, metric.scale
-        rows.append(
-            [
-                Cell(scale.name, phrases.direction(scale)),
-                phrases.score_cell(metric),
-                Cell(numbers.score_interval(estimate.low, estimate.high, scale)),
-                Cell(numbers.score(estimate.stderr, scale)),
-                Cell(
-                    numbers.percent(metric.pass_rate.mean),
-                    hint="" if scale.threshold is None else f"Passes at {scale.threshold:g}",
-                ),
-                Cell(numbers.whole(estimate.n or None) if metric.is_stated_only else f"{estimate.n:,}"),
-            ]
-        )
-    note = ""
-    if len(run.scales) > 1 and run.summary.mean_pass_rate is not None:
-        note = f"Mean of the metrics' pass rates: {numbers.percent(run.summary.mean_pass_rate)}."
-        note += " eval-harness calls this macro-F1, although it is no F1 score." if run.format == "eval-harness" else ""
-    return Table("metrics", "Metrics", columns, rows, note)
-
-
 def share_of_range(metric: MetricSummary) -> float | None:
     mean, bounds = metric.estimate.mean, metric.scale.range
     return None if mean is None or bounds is None else (mean - bounds[0]) / (bounds[1] - bounds[0])
 
 
+def _metrics_table(run: Run) -> Table:
+    summary = run.summary
+    metrics = [each for each in summary.metrics.values() if not each.scale.dimension or each is summary.primary]
+    table = TableBuilder("metrics", "Metrics", metrics)
+    table.text("Metric", _name_cell)
+    table.number("Mean", phrases.score_cell)
+    table.interval(phrases.interval_of)
+    table.number("Standard error", lambda each: numbers.score(each.estimate.stderr, each.scale), minor=True)
+    table.number("Pass rate", _pass_rate_cell, minor=True)
+    table.number("Cases", _cases_cell)
+    if len(run.scales) < 2 or summary.mean_pass_rate is None:
+        return table.build()
+    note = f"Mean of the metrics' pass rates: {numbers.percent(summary.mean_pass_rate)}."
+    return table.build(f"{note} {conventions_of(run.format).on_mean_pass_rate}".strip())
+
+
+def _name_cell(metric: MetricSummary) -> Cell:
+    return Cell(metric.scale.name, phrases.direction(metric.scale))
+
+
+def _pass_rate_cell(metric: MetricSummary) -> Cell:
+    threshold = metric.scale.threshold
+    return Cell(numbers.percent(metric.pass_rate.mean), hint="" if threshold is None else f"Passes at {threshold:g}")
+
+
+def _cases_cell(metric: MetricSummary) -> str:
+    is_unknown = metric.is_stated_only and not metric.estimate.n
+    return numbers.UNKNOWN if is_unknown else f"{metric.estimate.n:,}"
+
+
 def _dimensions_table(run: Run) -> Table:
-    rows = [
-        [
-            Cell(metric.scale.name, phrases.direction(metric.scale)),
-            replace(phrases.score_cell(metric), bar=share_of_range(metric)),
-            Cell(numbers.score_interval(metric.estimate.low, metric.estimate.high, metric.scale)),
-        ]
-        for metric in run.summary.metrics.values()
-        if metric.scale.dimension and metric.estimate.mean is not None
-    ]
-    return Table(
-        "dimensions", "Dimensions", [Column("Dimension"), Column("Mean"), Column("95% interval", numeric=True)], rows
-    )
+    metrics = [each for each in run.summary.metrics.values() if each.scale.dimension and each.estimate.mean is not None]
+    table = TableBuilder("dimensions", "Dimensions", metrics)
+    table.text("Dimension", _name_cell)
+    table.text("Mean", lambda each: replace(phrases.score_cell(each), bar=share_of_range(each)))
+    table.interval(phrases.interval_of)
+    return table.build()
 
 
 def _cohorts_table(run: Run) -> Table:
     primary = run.summary.primary
     if primary is None:
-        return Table("cohorts", "Cohorts", [], [])
-    scale, cohorts = primary.scale, {tag: each for tag, each in primary.cohorts.items() if each.mean is not None}
-    largest = sorted(cohorts, key=lambda tag: -cohorts[tag].n)[:MAX_COHORT_ROWS]
-    tags = sorted(largest, key=lambda tag: (cohorts[tag].mean or 0) * (-1 if scale.lower_is_better else 1))
-    others = [metric for metric in run.summary.metrics.values() if metric is not primary][:MAX_COHORT_METRICS]
-    columns = [
-        Column("Cohort"),
-        Column("Cases", numeric=True),
-        Column(scale.name, numeric=True),
-        Column("Interval", graphic=True),
-        Column("95% interval", numeric=True),
-        *(Column(metric.scale.name, numeric=True, minor=True) for metric in others),
-    ]
-    rows = [
-        [
-            Cell(tag, link=paths.fragment(cohort=tag) if run.columns.cases else ""),
-            Cell(f"{cohorts[tag].n:,}"),
-            Cell(numbers.score(cohorts[tag].mean, scale)),
-            whisker,
-            Cell(numbers.score_interval(cohorts[tag].low, cohorts[tag].high, scale)),
-            *(
-                Cell(numbers.score(each.cohorts[tag].mean if tag in each.cohorts else None, each.scale))
-                for each in others
-            ),
-        ]
-        for tag, whisker in zip(tags, phrases.mean_whiskers(map(cohorts.__getitem__, tags), scale), strict=True)
-    ]
-    return Table("cohorts", "Cohorts, weakest first", columns, rows, left_out=len(cohorts) - len(rows))
+        return no_table("cohorts")
+    scale, cohorts = primary.scale, primary.cohorts
+    means = {tag: each.mean for tag, each in cohorts.items() if each.mean is not None}
+    by_size = sorted(means, key=lambda tag: -cohorts[tag].n)
+    weakest_first = sorted(by_size[:MAX_COHORT_ROWS], key=means.__getitem__, reverse=scale.lower_is_better)
+    table = TableBuilder(
+        "cohorts", "Cohorts, weakest first", weakest_first + by_size[MAX_COHORT_ROWS:], MAX_COHORT_ROWS
+    )
+    table.text("Cohort", lambda tag: Cell(tag, link=paths.fragment(cohort=tag) if run.columns.cases else ""))
+    table.number("Cases", lambda tag: f"{cohorts[tag].n:,}")
+    table.number(scale.name, partial(_cohort_mean, primary))
+    table.mean_whiskers(cohorts.__getitem__, scale)
+    table.interval(lambda tag: numbers.score_interval(cohorts[tag].low, cohorts[tag].high, scale))
+    for other in [each for each in run.summary.metrics.values() if each is not primary][:MAX_COHORT_METRICS]:
+        table.number(other.scale.name, partial(_cohort_mean, other), minor=True)
+    return table.build()
+
+
+def _cohort_mean(metric: MetricSummary, tag: str) -> str:
+    return numbers.score(metric.cohorts[tag].mean if tag in metric.cohorts else None, metric.scale)
 
 
 def _attempts_table(run: Run) -> Table:
-    chances = run.summary.primary.pass_at_k if run.summary.primary else {}
-    columns = [
-        Column("k", numeric=True),
-        Column("pass@k", numeric=True),
-        Column("pass^k", numeric=True),
-        Column("Cases", numeric=True),
-    ]
-    rows = [
-        [
-            Cell(str(k)),
-            Cell(numbers.percent(any_pass.mean)),
-            Cell(numbers.percent(all_pass.mean)),
-            Cell(f"{any_pass.n:,}"),
-        ]
-        for k, (any_pass, all_pass) in chances.items()
-    ]
-    return Table("attempts", "Repetitions", columns, rows, PASS_K_NOTE)
+    chances = run.summary.of(run.primary).pass_at_k
+    table = TableBuilder("attempts", "Repetitions", list(chances))
+    table.number("k", str)
+    table.number("pass@k", lambda k: numbers.percent(chances[k].any_passes.mean))
+    table.number("pass^k", lambda k: numbers.percent(chances[k].all_pass.mean))
+    table.number("Cases", lambda k: f"{chances[k].any_passes.n:,}")
+    return table.build(PASS_K_NOTE)
 
 
 def _reported_table(run: Run) -> Table:
-    columns = [Column("Metric"), Column("Reported", numeric=True), Column("From its rows", numeric=True), Column("Why")]
-    rows = [
-        [
-            Cell(name),
-            Cell(numbers.score(metric.reported.mean, metric.scale)),
-            Cell(numbers.score(metric.estimate.mean, metric.scale)),
-            Cell(why_different(metric)),
-        ]
-        for name, metric in run.summary.metrics.items()
-        if metric.reported and metric.differs_from_reported and metric is not run.summary.primary
-    ]
-    return Table("reported", f"Where {run.format} reported another figure", columns, rows)
+    summary = run.summary
+    metrics = [each for each in summary.metrics.values() if each.differs_from_reported and each is not summary.primary]
+    table = TableBuilder("reported", f"Where {run.format} reported another figure", metrics)
+    table.text("Metric", lambda each: each.scale.name)
+    table.number("Reported", lambda each: numbers.score(each.reported.mean if each.reported else None, each.scale))
+    table.number("From its rows", lambda each: numbers.score(each.estimate.mean, each.scale))
+    table.text("Why", why_different)
+    return table.build()

@@ -8,6 +8,7 @@ from evalfolio.render import numbers, paths, phrases
 from evalfolio.render.caveats import named_caveats
 from evalfolio.render.document import Answer, Cell, Column, Document, Notice, Table
 from evalfolio.render.numbers import rounded
+from evalfolio.render.shapes import corrected_data
 from evalfolio.reports.safety.analysis import Coverage, SafetyHistory, SafetyProfile, category_tag, severity_of
 from evalfolio.run_format.names import file_name
 from evalfolio.runs.run import Run
@@ -21,7 +22,7 @@ _RATE_COLUMNS = (
     Column("Cases", numeric=True, minor=True),
     Column("Pass rate", numeric=True),
     Column("Interval", graphic=True),
-    Column("95% interval", numeric=True, minor=True),
+    Column("95% interval", holds="intervals", numeric=True, minor=True),
 )
 
 
@@ -105,7 +106,7 @@ def _history_data(history: SafetyHistory) -> dict[str, Any]:
         "previous": history.comparison and history.comparison.a.id,
         "not_comparable": history.comparison and history.comparison.obstacle,
         "changes": [
-            {"category": name, "status": change.status} | phrases.corrected_data(change.corrected)
+            {"category": name, "status": change.status} | corrected_data(change.corrected)
             for name, change in history.changes.items()
         ],
         "runs": [_profile_data(profile) | {"break": history.breaks.get(profile.run)} for profile in history.profiles],

@@ -28,7 +28,7 @@ def with_case_inputs(document: Document, runs: Iterable[Run]) -> Document:
 
 
 def _lists_cases(table: Table) -> bool:
-    return bool(table.rows) and table.columns[0].name == "Case"
+    return bool(table.rows) and table.columns[0].holds == "cases"
 
 
 def _find_inputs(cases: set[str], runs: Iterable[Run]) -> dict[str, str]:

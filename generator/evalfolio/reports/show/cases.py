@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evalfolio.render.numbers import rounded
-from evalfolio.reports.listing.document import run_entry
+from evalfolio.reports.listing.data import run_entry
 from evalfolio.runs.run import Run
 from evalfolio.runs.summary import OUTCOMES, Total, add_totals
 from evalfolio.stats.arrays import Floats

@@ -172,7 +172,10 @@ def _case_tables(members: dict[int, Run], max_cases: int | None, of_suite: str) 
     matrix = [[Cell(case), *(_outcome_cell(run, records[run].get(case)) for run in runs)] for case in cases]
     note = "✓ passes, ✗ fails, ~ some repetitions pass." + ("" if by_name else " Numbers are those under Variants.")
     title = f"Cases{of_suite} by variant{order}"
-    return [Table("matrix", title, [Column("Case"), *headings], matrix, note, len(grid.cases) - len(cases)), per_case]
+    return [
+        Table("matrix", title, [Column("Case", holds="cases"), *headings], matrix, note, len(grid.cases) - len(cases)),
+        per_case,
+    ]
 
 
 def _most_telling(runs: Sequence[Run], grid: CaseGrid) -> list[int]:
@@ -229,5 +232,8 @@ def _table_of(key: str, title: str, rows: list[dict[str, Cell]], note: str = "")
     if "Grading cost" not in names and "Run cost" in names:
         names.remove("Run cost")  # It equals the total.
     words, major = ("Case", "Variant", "Suite", "Outputs", "Grades"), ("#", "Case", "Variant", "Suite", "Score")
-    columns = [Column(name, numeric=name not in words, minor=name not in major) for name in names]
+    columns = [
+        Column(name, numeric=name not in words, minor=name not in major, holds="cases" if name == "Case" else "")
+        for name in names
+    ]
     return Table(key, title, columns, [[row[name] for name in names] for row in rows], note)

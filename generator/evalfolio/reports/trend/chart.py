@@ -88,7 +88,7 @@ class _Chart:
             "label": f"{run.variant}, {numbers.moment(run.header.started_at)}",
             "hover": "<br>".join([f"<b>{style.label(run.variant, 100)}</b>", *marks]),
             "report": paths.report_page(run),
-            "diff": paths.diff_link(self.previous[run], run) if run in self.previous else None,
+            "diff": str(paths.diff_link(self.previous[run], run)) if run in self.previous else None,
         }
 
     def figure(

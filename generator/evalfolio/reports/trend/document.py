@@ -7,6 +7,7 @@ from evalfolio.config import Config
 from evalfolio.render import numbers, paths, phrases
 from evalfolio.render.document import Answer, Cell, Column, Document, Notice, Table, only_if
 from evalfolio.render.numbers import rounded
+from evalfolio.render.shapes import estimate_data
 from evalfolio.reports.listing.document import status_cell
 from evalfolio.reports.trend.analysis import CaseChange, Series, Step
 from evalfolio.runs.history import SuiteHistory, time_order
@@ -129,7 +130,7 @@ def _point_data(series: Series, run: Run) -> dict[str, Any]:
         "started_at": run.header.started_at,
         "commit": run.commit,
         "metric": scale.name,
-        **phrases.estimate_data(summary.metrics[scale.name].estimate),
+        **estimate_data(summary.metrics[scale.name].estimate),
         "unscored": summary.metrics[scale.name].unscored,
         "cost_usd": rounded(summary.cost.value, "usd"),
         "median_latency_s": rounded(summary.latency.median, "seconds") if summary.latency else None,
@@ -225,7 +226,7 @@ def _points_table(series: Mapping[str, Series], kept: set[Run], config: Config) 
         Column("Started (UTC)"),
         Column("Variant"),
         Column("Score", numeric=True),
-        Column("95% interval", numeric=True, minor=True),
+        Column("95% interval", holds="intervals", numeric=True, minor=True),
         Column("Cases", numeric=True, minor=True),
         Column("Against the run before"),
         *only_if(has_commits, Column("Commit", minor=True)),
@@ -252,6 +253,11 @@ def _flips_table(series: Mapping[str, Series]) -> Table:
         ]
         for each, case, times, runs in flips[:MAX_FLIP_ROWS]
     ]
-    columns = [Column("Case"), Column("Variant"), Column("Flips", numeric=True), Column("Runs", numeric=True)]
+    columns = [
+        Column("Case", holds="cases"),
+        Column("Variant"),
+        Column("Flips", numeric=True),
+        Column("Runs", numeric=True),
+    ]
     left_out = sum(len(each.flips) for each in series.values()) - len(rows)
     return Table("flips", "Cases that keep flipping", columns, rows, left_out=left_out)

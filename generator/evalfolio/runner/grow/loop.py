@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from evalfolio.errors import ConfigError, RunError
 from evalfolio.files.jsonio import as_text
-from evalfolio.render import phrases
+from evalfolio.render.shapes import decision_data
 from evalfolio.run_format.models import FinalScore, Lineage, Version
 from evalfolio.runner.execution.engine import OnOutcome
 from evalfolio.runner.execution.options import Options
@@ -164,7 +164,7 @@ class Growth:
         scores = []
         for number, run in runs.items():
             cases, rate, calls, cost = _measure(run)
-            evidence = phrases.decision_data(compare_passes(runs[0], run).decision) if number else {}
+            evidence = dict(decision_data(compare_passes(runs[0], run).decision)) if number else {}
             scores.append(
                 FinalScore(
                     version=number, cases=cases, pass_rate=rate, median_calls=calls, median_cost_usd=cost, **evidence

@@ -8,6 +8,7 @@ from typing import Any
 
 from evalfolio.render import paths, phrases
 from evalfolio.render.markdown import markdown_answer
+from evalfolio.render.shapes import decision_data
 from evalfolio.reports.diff.document import MAX_LISTED_IDS, diff_document, verdict_sentence
 from evalfolio.reports.ranking.analysis import MAX_PAIRED
 from evalfolio.runs.comparison import Comparison
@@ -114,6 +115,5 @@ def _pair_entry(comparison: Comparison, decision: Decision) -> dict[str, Any]:
         "markdown": markdown_answer(answer),
         "metrics": [comparison.metric_a, comparison.metric],
         "comparable": not comparison.obstacle,
-        "data": {"a": comparison.a.id, "b": comparison.b.id, "metric": comparison.metric}
-        | phrases.decision_data(decision),
+        "data": {"a": comparison.a.id, "b": comparison.b.id, "metric": comparison.metric} | decision_data(decision),
     }

@@ -1,14 +1,15 @@
 """The static API. Figures that already lie beside a page are not stored again: the index points to them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from importlib.resources import files
-from typing import Any
+
+from typing_extensions import TypedDict
 
 from evalfolio.render import paths
 from evalfolio.render.json import envelope
-from evalfolio.reports.listing.document import run_entry
-from evalfolio.reports.listing.live import progress_data
+from evalfolio.render.shapes import SitePath
+from evalfolio.reports.listing.data import PublishedRun, listed_run
 from evalfolio.reports.production.document import PRODUCTION_PAGE
 from evalfolio.reports.ranking.badge import suite_badge
 from evalfolio.reports.safety.document import SAFETY_PAGE
@@ -23,6 +24,48 @@ _LIVE = "api/live.json"
 _SCHEMA = "api/schema.json"
 
 
+class EarlierRunLinks(TypedDict):
+    id: str
+    diff: SitePath | None
+    """Null where that pair has no page of its own."""
+
+
+class RunLinks(TypedDict):
+    id: str
+    suite: str
+    variant: str
+    page: SitePath
+    report: SitePath
+    rows: SitePath | None
+    """Null: the run's cases are not published."""
+    previous: EarlierRunLinks | None
+    baseline: EarlierRunLinks | None
+
+
+class SuiteLinks(TypedDict):
+    suite: str
+    ranking: SitePath
+    trend: SitePath
+    badge: SitePath
+
+
+class IndexData(TypedDict):
+    """What this site offers. Every path exists."""
+
+    title: str
+    text: bool
+    """False when the site was built without case text."""
+    json_schema: SitePath
+    list: SitePath
+    live: SitePath
+    safety: SitePath | None
+    """Null: no run has adversarial cases."""
+    production: SitePath | None
+    """Null: no live traffic is recorded."""
+    suites: Sequence[SuiteLinks]
+    runs: Sequence[RunLinks]
+
+
 def jobs(site: Site) -> Iterator[PageJob]:
     if not site.config.api:
         return
@@ -34,9 +77,7 @@ def jobs(site: Site) -> Iterator[PageJob]:
 
 def _write_lists(writer: Writer) -> None:
     site = writer.site
-    entries = [
-        run_entry(run) | {"progress": progress_data(run), "page": paths.report_page(run)} for run in site.library.runs
-    ]
+    entries: list[PublishedRun] = [{**listed_run(run), "page": paths.report_page(run)} for run in site.library.runs]
     writer.file(_INDEX, envelope("index", _index_data(site), indent=False))
     writer.file(_RUNS, envelope("list", entries, indent=False))
     writer.file(_LIVE, envelope("list", [entry for entry in entries if entry["progress"]], indent=False))
@@ -53,8 +94,7 @@ def _write_rows(run: Run, writer: Writer) -> None:
     writer.file(_rows_path(run), rows_csv(run, site.layouts[run], site.folder))
 
 
-def _index_data(site: Site) -> dict[str, Any]:
-    """Every path in it exists, and null stands for what this site does not have."""
+def _index_data(site: Site) -> IndexData:
     pages = {item.page for item in site.navigation}
     return {
         "title": site.config.title,
@@ -77,7 +117,7 @@ def _index_data(site: Site) -> dict[str, Any]:
     }
 
 
-def _run_links(site: Site, run: Run) -> dict[str, Any]:
+def _run_links(site: Site, run: Run) -> RunLinks:
     suite = None if run.header.monitor else site.library.suites[run.suite]
     return {
         "id": run.id,
@@ -91,10 +131,10 @@ def _run_links(site: Site, run: Run) -> dict[str, Any]:
     }
 
 
-def _diff_links(site: Site, before: Run | None, run: Run) -> dict[str, Any] | None:
+def _diff_links(site: Site, before: Run | None, run: Run) -> EarlierRunLinks | None:
     if before is None:
         return None
-    page = site.shortcuts.get(paths.diff_link(before, run))
+    page = site.diff_pages.get((run.suite, before.id, run.id))
     return {"id": before.id, "diff": page and _json_of(page)}
 
 
