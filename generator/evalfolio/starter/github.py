@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 from pydantic import ValidationError
 
 from evalfolio.errors import ConfigError
+from evalfolio.files.git import ask_git
 from evalfolio.run_format.models import describe_invalid
-from evalfolio.runner.planning.provenance import ask_git
 from evalfolio.runner.providers import AnthropicSettings, OpenAISettings, ProviderSettings
 from evalfolio.starter.project import Files, render
 

@@ -4,7 +4,6 @@ import hashlib
 import os
 import platform
 import re
-import subprocess
 import uuid
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -13,6 +12,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
+from evalfolio.files.git import ask_git, branch_in_ci
 from evalfolio.privacy.redaction import environment_secrets
 from evalfolio.run_format.models import Git
 from evalfolio.run_format.names import fingerprint, slug
@@ -52,24 +52,10 @@ def read_git(folder: Path) -> Git | None:
     facts = dict(re.findall(r"^# branch\.(\w+) (.+)$", status, re.MULTILINE))
     return Git(
         commit=None if facts["oid"] == "(initial)" else facts["oid"],
-        branch=_branch_in_ci() if facts["head"] == "(detached)" else facts["head"],
+        branch=branch_in_ci() if facts["head"] == "(detached)" else facts["head"],
         dirty=any(not line.startswith("#") for line in status.splitlines()),
         remote=_web_address(ask_git(folder, "remote", "get-url", "origin") or ""),
     )
-
-
-def ask_git(folder: Path, *arguments: str) -> str | None:
-    try:
-        done = subprocess.run(["git", "--no-optional-locks", *arguments], cwd=folder, capture_output=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
-        return None
-    return done.stdout.decode(errors="replace").strip()
-
-
-def _branch_in_ci() -> str | None:
-    """CI services check out a bare commit. On a pull request, the first of these names its own branch."""
-    names = ("GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME", "BUILDKITE_BRANCH", "CIRCLE_BRANCH")
-    return next(filter(None, map(os.environ.get, names)), None)
 
 
 def _web_address(remote: str) -> str | None:
