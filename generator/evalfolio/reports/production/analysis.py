@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -62,6 +62,11 @@ class Alert:
         return self.state == "alert"
 
 
+class _Results(NamedTuple):
+    times: Floats
+    passes: Floats
+
+
 class Traffic:
     """The production runs of one suite and variant, as one history. The newest run's settings apply."""
 
@@ -83,17 +88,17 @@ class Traffic:
     @property
     def undated(self) -> int:
         """Results without a time. They belong to no day, and count as the oldest."""
-        return int(np.count_nonzero(np.isnan(self._results[0])))
+        return int(np.count_nonzero(np.isnan(self._results.times)))
 
     @cached_property
     def alert(self) -> Alert:
-        latest = self._latest_results() if len(self._results[1]) else self._latest_days()
+        latest = self._latest_results() if len(self._results.passes) else self._latest_days()
         needed = min(self.monitor.min_results, self.monitor.window)
         return Alert(self.suite, self.variant, latest, self.monitor.threshold, needed)
 
     def _latest_results(self) -> Tally:
         """The last `window` scored results, and the unscored ones among and after them."""
-        passes = self._results[1]
+        passes = self._results.passes
         scored = np.flatnonzero(~np.isnan(passes))
         return _count(passes[scored[-self.monitor.window] :] if len(scored) > self.monitor.window else passes)
 
@@ -107,11 +112,11 @@ class Traffic:
         return Tally(passed, total)
 
     @cached_property
-    def _results(self) -> tuple[Floats, Floats]:
+    def _results(self) -> _Results:
         """The times of the attempted results, in order, and whether each passed."""
         times, passes = (np.concatenate(parts) for parts in zip(*map(_attempts, self.runs), strict=True))
         order = np.argsort(np.nan_to_num(times, nan=-np.inf), kind="stable")
-        return times[order], passes[order]
+        return _Results(times[order], passes[order])
 
 
 def group_traffic(runs: Iterable[Run]) -> list[Traffic]:
@@ -137,12 +142,12 @@ def _last_stated_day(run: Run) -> date:
     return max((day.date for day in _monitor(run).days), default=date.max)
 
 
-def _attempts(run: Run) -> tuple[Floats, Floats]:
-    """In the order written, which settles equal times."""
+def _attempts(run: Run) -> _Results:
+    """Each attempted result's time and whether it passed. They keep the order written, in case times are equal."""
     scores = run.scores(run.primary)
     rows = np.argsort(run.columns.position)
     rows = rows[(run.columns.status[rows] != SKIPPED) | ~np.isnan(scores[rows])]
-    return run.columns.measure("at")[rows], run.passes[rows]
+    return _Results(run.columns.measure("at")[rows], run.passes[rows])
 
 
 def _count(passes: Floats) -> Tally:

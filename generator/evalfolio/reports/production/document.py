@@ -1,12 +1,13 @@
 """The report on live traffic."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date
 
 from evalfolio.render import numbers, paths, phrases
-from evalfolio.render.document import Answer, Cell, Column, Document, Notice, Table
-from evalfolio.render.numbers import rounded
+from evalfolio.render.document import Answer, Cell, Document, Notice, Table
+from evalfolio.render.table import Row, TableBuilder
 from evalfolio.reports.production.analysis import Alert, Tally, Traffic
+from evalfolio.reports.production.data import production_data, production_records
 from evalfolio.run_format.names import file_name
 from evalfolio.text import count, shorten
 
@@ -21,18 +22,14 @@ _STATE_CELLS = {
 
 
 def production_document(streams: Sequence[Traffic]) -> Document:
-    entries = [_traffic_data(traffic) for traffic in streams]
+    entries = [production_data(traffic) for traffic in streams]
     return Document(
         kind="production",
         title="Production",
         answer=_sentence([traffic.alert for traffic in streams]),
         data=entries,
-        records=[
-            {"suite": entry["suite"], "variant": entry["variant"], **day} for entry in entries for day in entry["days"]
-        ],
-        notices=[
-            notice for traffic in streams for notice in (*blind_spots(traffic), *_remarks(traffic), *_notes(traffic))
-        ],
+        records=[record for entry in entries for record in production_records(entry)],
+        notices=[notice for traffic in streams for notice in (*blind_spots(traffic), *_remarks(traffic))],
         tables=[_alerts_table(streams), *map(_days_table, streams)],
     )
 
@@ -75,21 +72,14 @@ def blind_spots(traffic: Traffic) -> Iterator[Notice]:
         )
 
 
-def _notes(traffic: Traffic) -> list[Notice]:
-    notes = traffic.newest.header.notes.replace("**", "")
-    return (
-        [Notice(f"{traffic_name(traffic)}: {shorten(notes, 400)}", link=paths.report_page(traffic.newest))]
-        if notes
-        else []
-    )
-
-
 def _remarks(traffic: Traffic) -> Iterator[Notice]:
     if traffic.undated:
         yield Notice(
             f"{traffic_name(traffic)}: no time is recorded for {count(traffic.undated, 'result')}. "
             "Those belong to no day, and the alert takes them as the oldest."
         )
+    if notes := traffic.newest.header.notes.replace("**", ""):
+        yield Notice(f"{traffic_name(traffic)}: {shorten(notes, 400)}", link=paths.report_page(traffic.newest))
 
 
 def _sentence(alerts: Sequence[Alert]) -> Answer:
@@ -106,78 +96,39 @@ def _sentence(alerts: Sequence[Alert]) -> Answer:
     return Answer("No alert", f". Nearest to one is {traffic_name(lowest)}: {alert_phrase(lowest)}.")
 
 
-def _traffic_data(traffic: Traffic) -> dict[str, Any]:
-    alert = traffic.alert
-    return {
-        "suite": traffic.suite,
-        "variant": traffic.variant,
-        "runs": [run.id for run in traffic.runs],
-        "metric": traffic.newest.primary,
-        "threshold": alert.threshold,
-        "window": traffic.monitor.window,
-        "min_results": alert.min_results,
-        "state": alert.state,
-        "latest": _tally_data(alert.latest),
-        "undated": traffic.undated,
-        "days": [{"date": day, **_tally_data(tally)} for day, tally in traffic.days.items()],
-    }
+def _add_tally_columns(table: TableBuilder[Row], tally: Callable[[Row], Tally]) -> None:
+    table.number("Pass rate", lambda row: numbers.percent(tally(row).pass_rate))
+    table.interval(lambda row: interval_text(tally(row)), minor=True)
+    table.number("Passed", lambda row: _passed_cell(tally(row)), minor=True)
 
 
-def _tally_data(tally: Tally) -> dict[str, Any]:
-    low, high = tally.interval or (None, None)
-    counts = {"passed": tally.passed, "total": tally.total, "unscored": tally.unscored}
-    return counts | {"pass_rate": rounded(tally.pass_rate), "low": rounded(low), "high": rounded(high)}
-
-
-_TALLY_COLUMNS = (
-    Column("Pass rate", numeric=True),
-    Column("95% interval", holds="intervals", numeric=True, minor=True),
-    Column("Passed", numeric=True, minor=True),
-)
-
-
-def _tally_cells(tally: Tally) -> list[Cell]:
-    return [
-        Cell(numbers.percent(tally.pass_rate)),
-        Cell(interval_text(tally)),
-        Cell(f"{tally.passed:,} of {tally.total:,}", f"({tally.unscored:,} unscored)" if tally.unscored else ""),
-    ]
+def _passed_cell(tally: Tally) -> Cell:
+    return Cell(f"{tally.passed:,} of {tally.total:,}", f"({tally.unscored:,} unscored)" if tally.unscored else "")
 
 
 def _alerts_table(streams: Sequence[Traffic]) -> Table:
-    rows = [
-        [
-            Cell(traffic.suite),
-            phrases.run_cell(traffic.newest),
-            _STATE_CELLS[traffic.alert.state],
-            *_tally_cells(traffic.alert.latest),
-            Cell(numbers.percent(traffic.alert.threshold)),
-            Cell(str(max(traffic.days, default=numbers.UNKNOWN))),
-        ]
-        for traffic in sorted(streams, key=lambda traffic: not traffic.alert.is_firing)
-    ]
-    columns = [
-        *map(Column, ("Suite", "Variant", "State")),
-        *_TALLY_COLUMNS,
-        Column("Threshold", numeric=True, minor=True),
-        Column("Last traffic (UTC)", minor=True),
-    ]
+    firing_first = sorted(streams, key=lambda traffic: not traffic.alert.is_firing)
+    table = TableBuilder("alerts", "Latest results", firing_first)
+    table.text("Suite", lambda traffic: traffic.suite)
+    table.text("Variant", lambda traffic: phrases.run_cell(traffic.newest))
+    table.text("State", lambda traffic: _STATE_CELLS[traffic.alert.state])
+    _add_tally_columns(table, lambda traffic: traffic.alert.latest)
+    table.number("Threshold", lambda traffic: numbers.percent(traffic.alert.threshold), minor=True)
+    table.text("Last traffic (UTC)", lambda traffic: str(max(traffic.days, default=numbers.UNKNOWN)), minor=True)
     note = "The alert is a plain threshold, not a test. Each result counts, even when a case repeats."
     if any(traffic.monitor.days for traffic in streams):
         note += " Where only daily counts were kept, whole days are taken until they fill the window."
-    return Table("alerts", "Latest results", columns, rows, note)
+    return table.build(note)
 
 
 def _days_table(traffic: Traffic) -> Table:
-    threshold, days = traffic.alert.threshold, list(traffic.days.items())
-    rows = [
-        [
-            Cell(str(day)),
-            *_tally_cells(tally),
-            Cell("▼ below", tone="warn") if tally.pass_rate is not None and tally.pass_rate < threshold else Cell(),
-        ]
-        for day, tally in reversed(days[-MAX_DAY_ROWS:])
-    ]
-    columns = [Column("Day (UTC)"), *_TALLY_COLUMNS, Column("Against the threshold")]
+    def threshold_cell(day: date) -> Cell:
+        rate = traffic.days[day].pass_rate
+        return Cell("▼ below", tone="warn") if rate is not None and rate < traffic.alert.threshold else Cell()
+
     name = traffic_name(traffic)
-    return Table(f"days-{file_name(name)}", f"Days of {name}", columns, rows, left_out=len(days) - len(rows))
+    table = TableBuilder(f"days-{file_name(name)}", f"Days of {name}", list(reversed(traffic.days)), MAX_DAY_ROWS)
+    table.text("Day (UTC)", str)
+    _add_tally_columns(table, lambda day: traffic.days[day])
+    table.text("Against the threshold", threshold_cell)
+    return table.build()

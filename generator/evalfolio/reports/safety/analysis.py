@@ -102,7 +102,7 @@ class SafetyProfile:
         """From the figures of a run without results: weighted by cases, and with no interval."""
         cohorts = [self.run.header.reported_cohorts[category_tag(name)] for name in names]
         cases = sum(max((figures.n or 0 for figures in cohort.values()), default=0) for cohort in cohorts)
-        stated = [figures for cohort in cohorts if (figures := cohort.get(self.run.primary or ""))]
+        stated = [cohort[self.run.primary] for cohort in cohorts if self.run.primary in cohort]
         rates = [(figures.n, figures.pass_rate) for figures in stated if figures.n and figures.pass_rate is not None]
         scored = sum(n for n, _ in rates)
         rate = sum(n * rate for n, rate in rates) / scored if scored else None
