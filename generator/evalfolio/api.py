@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from evalfolio.config import Config, Settings, find_config, read_config
 from evalfolio.errors import ConfigError, SelectionError
+from evalfolio.runs import lookup
 from evalfolio.runs.comparison import Comparison
 from evalfolio.runs.library import Library
 from evalfolio.runs.loading import load_library
@@ -38,9 +39,10 @@ def compare(
     config: PathLike | None = None,
     **settings: Unpack[Settings],
 ) -> Comparison:
-    """B against A. Each is a run, or its id, variant or path; names are looked for under `paths`."""
+    """B against A. Each is a run, or its id, variant, `VARIANT@BRANCH` or path; names are looked for under `paths`."""
     if isinstance(a, Run) and isinstance(b, Run):
         _refuse_reading_settings(settings)
+        lookup.refuse_same_run(a, b)
     else:
         a, b = _find_sides(a, b, paths, config, settings)
     if metric and metric not in {*a.scales, *b.scales}:
@@ -82,10 +84,11 @@ def load_naming(
     progress: Progress = no_progress,
 ) -> Library:
     """The library in which to find `names`: what is under `paths`, and those of the names that are paths themselves."""
-    named = [name for name in names if _is_path(name, paths)]
+    has_store = bool(paths) or Path(DEFAULT_STORE).exists()
+    named = [name for name in names if lookup.is_path(name, has_store=has_store)]
     all_are_paths = bool(names) and len(named) == len(names)
     if not paths and not all_are_paths:
-        if not Path(DEFAULT_STORE).exists():
+        if not has_store:
             raise SelectionError(
                 f"There is no folder {DEFAULT_STORE!r} to look for runs in. Say where they are with --from PATH."
             )
@@ -106,11 +109,11 @@ def _find_sides(
 ) -> tuple[Run, Run]:
     names = [str(side) for side in (a, b) if not isinstance(side, Run)]
     library = load_naming(names, paths, config, settings)
-    if isinstance(a, Run):
-        return a, library.find_run(str(b))
-    if isinstance(b, Run):
-        return library.find_run(str(a)), b
-    return library.find_pair(str(a), str(b))
+    if len(names) == 2:
+        return lookup.find_pair(library, str(a), str(b))
+    run_a, run_b = (side if isinstance(side, Run) else library.find_run(str(side)) for side in (a, b))
+    lookup.refuse_same_run(run_a, run_b, library)
+    return run_a, run_b
 
 
 def _choose_rule(b: Run, config: PathLike | None, settings: Settings) -> Rule:
@@ -133,12 +136,3 @@ def _remedy(a: Run, b: Run) -> str:
     if shared := [name for name in b.scales if not Comparison(a, b, name).obstacle]:
         return f"Try --metric {shared[0]}."
     return "Grade both with one scorer (`evalfolio score`), or alias the metric in evalfolio.toml."
-
-
-def _is_path(name: str, paths: tuple[PathLike, ...]) -> bool:
-    """A bare word that happens to be a folder here, as an agent's often is, is still a variant's name."""
-    if not os.path.exists(name):
-        return False
-    path = Path(name)
-    is_bare = path.name == name and not path.suffix
-    return not is_bare or (path / "run.json").exists() or not (paths or Path(DEFAULT_STORE).exists())

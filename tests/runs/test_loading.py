@@ -54,7 +54,6 @@ def test_a_run_is_named_by_id_prefix_variant_or_path(name):
     write_run("first-run", [0], variant="v")
     write_run("second-run", [1], variant="v", day=2)
     write_run("on-a-branch", [1], variant="v", day=3, git={"branch": "try"})
-    write_run("unfinished", [1], variant="v", day=4, status="running")
     assert data_of("compare", "first", name)["b"] == "second-run"
 
 

@@ -12,7 +12,7 @@ OPENING = """# Commands
 Generated from `--help` by `make docs`.
 
 - PATH is a file or folder in [any format](formats.md), by default `runs`. Commands that name runs take `--from`.
-- A run is named by its id, a unique start of that, its variant (meaning its latest run), or its path.
+- A run is [named](exports.md#naming-a-run) by its id, a unique start of that, its path, its variant or VARIANT@BRANCH.
 - Results go to stdout; progress and warnings go to stderr.
 - JSON is `{"schema": "evalfolio.KIND.v1", "data": ...}`, without NaN and with rates as fractions. Scores are rounded to
   5 decimals, dollars to 6 and seconds to 4. The [static API's schema](static-api.md#validating) describes the shapes.

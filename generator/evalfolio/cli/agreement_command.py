@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from evalfolio.cli.options import emit, format_option, from_option, open_library, reading_options
+from evalfolio.cli.options import emit, format_option, from_option, open_library, reading_options, tell_of_choice
 
 
 @click.command("agreement")
@@ -28,5 +28,7 @@ def command(
     from evalfolio.reports.agreement.document import agreement_document, choose_agreement
 
     library = open_library(paths, reading, [run])
-    agreement = choose_agreement(library.find_run(run), metric, against)
+    found = library.find_run(run)
+    tell_of_choice(run, found)
+    agreement = choose_agreement(found, metric, against)
     emit(agreement_document(agreement), output_format, library.config.site_url)

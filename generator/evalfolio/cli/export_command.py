@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from evalfolio.cli.console import removal_sentence, warn
-from evalfolio.cli.options import PATH, from_option, open_library, reading_options, rule_options
+from evalfolio.cli.options import PATH, from_option, open_library, reading_options, rule_options, tell_of_choice
 from evalfolio.errors import OutputError, SelectionError
 from evalfolio.text import count
 
@@ -60,6 +60,8 @@ def command(
         raise SelectionError(
             f"{name!r} is a grow lineage, which has no results. `evalfolio show --format json` has it."
         )
+    if len(runs) == 1:
+        tell_of_choice(name, runs[0])
     redactor = Redactor(environment_secrets())
     export = Export(library, runs, redactor, text=library.config.text, events=not no_events, artifacts=not no_artifacts)
     output_format = output_format or _BY_SUFFIX.get(out.suffix.lower() if out else "", "json")

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from evalfolio.cli.options import emit, for_people, format_option, from_option, open_library, reading_options
+from evalfolio.cli.options import (
+    emit,
+    for_people,
+    format_option,
+    from_option,
+    open_library,
+    reading_options,
+    tell_of_choice,
+)
 
 if TYPE_CHECKING:
     from evalfolio.reports.gate.analysis import Gate
@@ -59,8 +67,9 @@ def command(
 ) -> None:
     """Exit 1 if a run is worse than its baseline.
 
-    RUN is a run's id or path, or a variant (its newest run on any branch). A suite file stands for each of its
-    variants' newest run on the current branch.
+    RUN is a run's id or path, VARIANT@BRANCH, or a variant: its newest run on the current branch, else on the default
+    one. Where no branch is checked out, it is the newest on any. A suite file stands for each of its variants' newest
+    run on the current branch.
 
     \b
     Example:
@@ -73,11 +82,16 @@ def command(
     limits = Limits(**{name: options.pop(name) for name in ("min_score", "max_drop", "max_regressed", "max_cost")})
     options |= {"site_url": options["site_url"] or None, "text": False if no_text else None}
     is_suite = Path(run).suffix.lower() in (".yaml", ".yml") and Path(run).is_file()
+    names = [baseline] if baseline else []
     if is_suite:
-        paths = paths or (Path(DEFAULT_STORE),)
-    library = open_library(paths, options, [*([] if is_suite else [run]), *filter(None, [baseline])])
-    runs = _runs_of_suite(library, Path(run)) if is_suite else [run_to_gate(library, run)]
+        library = open_library(paths or (Path(DEFAULT_STORE),), options, names)
+        runs = _runs_of_suite(library, Path(run))
+    else:
+        library = open_library(paths, options, [run, *names])
+        runs = [run_to_gate(library, run)]
+        tell_of_choice(run, runs[0])
     gates = [gate_run(library, each, limits, baseline=baseline, metric=metric) for each in runs]
+    _tell_of_baseline(baseline, gates)
     _conclude(library, gates, output_format, inconclusive, is_list=is_suite)
 
 
@@ -91,21 +105,28 @@ def gate_outcomes(
     """Gate every variant that a run of a suite gave, print one document, and exit 1 if any fails."""
     from evalfolio.reports.gate.baseline import gate_run, runs_with_ids
 
-    library = open_library([store], {}, [*filter(None, [baseline])])
+    library = open_library([store], {}, [baseline] if baseline else [])
     unchanged = {outcome.header.id: outcome.unchanged for outcome in outcomes}
     runs = runs_with_ids(library, unchanged)
     gates = [gate_run(library, run, baseline=baseline, unchanged=unchanged[run.id]) for run in runs]
+    _tell_of_baseline(baseline, gates)
     _conclude(library, gates, output_format, inconclusive, is_list=True)
 
 
+def _tell_of_baseline(name: str | None, gates: list["Gate"]) -> None:
+    """The gates of one command share the baseline that it names."""
+    used = [gate.baseline for gate in gates if gate.baseline]
+    if name and used:
+        tell_of_choice(name, used[0])
+
+
 def _runs_of_suite(library: "Library", path: Path) -> list["Run"]:
+    from evalfolio.files.git import current_branch
     from evalfolio.reports.gate.baseline import newest_runs
-    from evalfolio.runner.planning.provenance import read_git
     from evalfolio.runner.suite.suites import load_suite
 
     suite = load_suite(path)
-    git = read_git(suite.folder)
-    return newest_runs(library, suite.settings.name, suite.settings.variants, git.branch if git else None)
+    return newest_runs(library, suite.settings.name, suite.settings.variants, current_branch(suite.folder))
 
 
 def _conclude(library: "Library", gates: list["Gate"], output_format: str, inconclusive: str, *, is_list: bool) -> None:

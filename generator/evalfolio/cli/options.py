@@ -112,6 +112,17 @@ def tell_of_reading(runs: "Sequence[Run | StoredRun]", passed_over: Sequence[str
         warn(f"Not read: {problem}")
 
 
+def tell_of_choice(name: str, run: "Run") -> None:
+    """Say which run a name led to, if that may come as a surprise: it is off the default branch, or unfinished."""
+    facts = []
+    if not run.on_default_branch:
+        facts.append(f"is on the branch {run.branch}")
+    if not run.is_complete and not run.header.monitor:  # Live traffic never finishes.
+        facts.append("has not finished")
+    if facts and name != run.id:
+        warn(f"{name} means the run {run.id} of {run.suite}, which {' and '.join(facts)}.")
+
+
 def for_people(document: "Document", library: "Library", runs: Sequence["Run"], output_format: str) -> "Document":
     """In text and Markdown, cases whose ids are hashes get the start of their input, unless text is withheld."""
     from evalfolio.reports.show.case_inputs import with_case_inputs

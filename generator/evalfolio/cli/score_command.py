@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from evalfolio.cli.console import progress_bar, warn
-from evalfolio.cli.options import PATH, from_option, open_library, reading_options
+from evalfolio.cli.options import PATH, from_option, open_library, reading_options, tell_of_choice
 from evalfolio.cli.quoting import command_line
 from evalfolio.cli.stopping import stopping_cleanly
 from evalfolio.errors import ConfigError
@@ -58,12 +58,16 @@ def command(
     """
     from evalfolio.runner import grading
     from evalfolio.runs.loading import load_library
+    from evalfolio.runs.lookup import find_pair
 
     scorers = grading.read_scorers(scorer_names)
     if against and len(scorers) > 1:
         raise ConfigError("--against takes one pairwise judge. Leave the other scorers out.")
-    library = open_library(paths, reading, [against, name] if against else [name])
-    found = library.find_pair(against, name) if against else (library.find_run(name),)
+    names = [against, name] if against else [name]
+    library = open_library(paths, reading, names)
+    found = find_pair(library, against, name) if against else (library.find_run(name),)
+    for typed, run in zip(names, found, strict=True):
+        tell_of_choice(typed, run)
     runs = [grading.newest_revision(run, store, library.config) for run in found]
     with stopping_cleanly(), redirect_stdout(sys.stderr), progress_bar() as progress:
         if against:

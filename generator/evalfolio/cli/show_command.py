@@ -14,6 +14,7 @@ from evalfolio.cli.options import (
     open_library,
     reading_options,
     rule_options,
+    tell_of_choice,
 )
 
 if TYPE_CHECKING:
@@ -42,7 +43,8 @@ def command(
 ) -> None:
     """Report on a run, an experiment or a grow lineage.
 
-    Name it by id, a unique start of that, name or path. A variant's name means its newest run.
+    Name it by id, a unique start of that, name or path. A variant's name means its newest run on the current
+    branch, else on the default one. VARIANT@BRANCH names another.
 
     \b
     Example:
@@ -56,6 +58,8 @@ def command(
     library = open_library(paths, reading, [name])
     found = find_named(library, name)
     if isinstance(found, list):
+        if len(found) == 1:
+            tell_of_choice(name, found[0])
         print_report(library, found, output_format)
         if chart:
             draw_chart(found, chart, chart_footnote)

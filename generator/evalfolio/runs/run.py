@@ -102,6 +102,11 @@ class Run:
         return self.scales[metric] if metric in self.scales else Scale(metric or "score")
 
     @property
+    def is_trial(self) -> bool:
+        """Growing a bundle runs candidates on a few cases each. Those runs are no variant's history."""
+        return self.header.experiment is not None and self.header.experiment.kind == "grow"
+
+    @property
     def has_repetitions(self) -> bool:
         return len(self.columns.case) > len(self.columns.cases)
 

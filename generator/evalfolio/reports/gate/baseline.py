@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from evalfolio.errors import ArtifactError, SelectionError
 from evalfolio.reports.gate.analysis import NO_LIMITS, Gate, Limits
 from evalfolio.reports.production.analysis import production_alert
+from evalfolio.runs import lookup
+from evalfolio.runs.history import SuiteHistory
 from evalfolio.runs.library import Library
 from evalfolio.runs.run import Run
 from evalfolio.text import count
@@ -24,24 +26,21 @@ def gate_run(
     An `unchanged` run is one that the runner did not need to repeat. It passes where it is the baseline itself. On a
     branch it is gated again, or a second commit would clear the first one's regression.
     """
-    if not run.columns.cases and not run.is_summary_only and not (run.header.monitor and run.header.monitor.days):
+    if _is_empty(run):
         raise SelectionError(f"{run.path}: the run {run.id} has no cases, so there is nothing to gate. Run it again.")
-    named = _find_baseline(library, run, baseline) if baseline else None
-    if named is run and not unchanged:
-        raise SelectionError(f"The baseline {baseline!r} is the run {run.id} itself. Name another, by its id.")
+    named = _named_baseline(library, run, baseline, unchanged) if baseline else None
     if run.header.monitor:
         traffic = [each for each in library.monitored if (each.suite, each.variant) == (run.suite, run.variant)]
         return Gate(run, named, limits, metric=metric, alert=production_alert(traffic))
     suite = library.suites[run.suite]
-    is_own_baseline = unchanged and (named or suite.pinned or (run if run.on_default_branch else None)) is run
-    against = None if is_own_baseline else named or suite.baseline(run)
-    return Gate(run, against, limits, metric=metric, unchanged=unchanged)
+    if unchanged and _is_own_baseline(run, named, suite):
+        return Gate(run, None, limits, metric=metric, unchanged=True)
+    return Gate(run, named or suite.baseline(run), limits, metric=metric, unchanged=unchanged)
 
 
 def run_to_gate(library: Library, name: str) -> Run:
-    """A variant's name means its newest run, on any branch and however it ended."""
-    run = library.find_run(name, any_branch=True)
-    if name == run.variant != run.id:
+    run, way = lookup.find_run_to_gate(library, name)
+    if way.names_a_variant:
         _refuse_unread(library)
     return run
 
@@ -51,7 +50,7 @@ def newest_runs(library: Library, suite: str, variants: Iterable[str], branch: s
     _refuse_unread(library)
     aliases = library.config.aliases
     suite, wanted = aliases.suites.get(suite, suite), [aliases.variants.get(name, name) for name in variants]
-    runs = [run for run in library.runs if run.suite == suite and run.branch == branch]
+    runs = [run for run in library.runs if run.suite == suite and run.branch == branch and not run.is_trial]
     if runs and (last := runs[-1].header.experiment) and last.kind in ("sweep", "ablation"):
         return library.find_experiment(last.id).runs
     newest = {run.variant: run for run in runs}
@@ -80,7 +79,24 @@ def _refuse_unread(library: Library) -> None:
         )
 
 
-def _find_baseline(library: Library, run: Run, name: str) -> Run:
-    """In the run's own suite if it is there; another tool's file may call the suite something else."""
-    own = [each for each in library.runs if each.suite == run.suite]
-    return library.find_run(name, among=own if library.matching_runs(name, among=own) else None)
+def _is_empty(run: Run) -> bool:
+    has_daily_figures = run.header.monitor and run.header.monitor.days
+    return not (run.columns.cases or run.is_summary_only or has_daily_figures)
+
+
+def _named_baseline(library: Library, run: Run, name: str, unchanged: bool) -> Run:
+    named = lookup.find_baseline(library, name, run.suite)
+    if named is not run:
+        return named
+    # On a branch, the variant's name means the run itself, which would then pass whatever it had broken.
+    is_named_on_branch = not run.on_default_branch and name != run.id
+    if unchanged and not (is_named_on_branch and library.suites[run.suite].baseline(run)):
+        return run
+    advice = lookup.how_to_name_another(run, library)
+    raise SelectionError(f"The baseline {name!r} is the run {run.id} itself. {advice}")
+
+
+def _is_own_baseline(run: Run, named: Run | None, suite: SuiteHistory) -> bool:
+    if chosen := named or suite.pinned:
+        return chosen is run
+    return run.on_default_branch
