@@ -22,8 +22,8 @@ __all__ = [
 
 if TYPE_CHECKING:
     from evalfolio.api import build, compare, load
-    from evalfolio.runner.execution.options import Outcome
     from evalfolio.runner.execution.running import run
+    from evalfolio.runner.outcome import Outcome
     from evalfolio.runner.recording import record
     from evalfolio.runner.reply import Reply
     from evalfolio.runs.comparison import Comparison
@@ -38,7 +38,7 @@ else:
         "Comparison": "evalfolio.runs.comparison",
         "Library": "evalfolio.runs.library",
         "load": "evalfolio.api",
-        "Outcome": "evalfolio.runner.execution.options",
+        "Outcome": "evalfolio.runner.outcome",
         "record": "evalfolio.runner.recording",
         "Reply": "evalfolio.runner.reply",
         "run": "evalfolio.runner.execution.running",

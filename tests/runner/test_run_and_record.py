@@ -4,17 +4,12 @@ import asyncio
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import replace
 
 import pytest
 
 import evalfolio
-from evalfolio.run_format.models import ExperimentSettings
-from evalfolio.runner.execution.options import Budget, Options
-from evalfolio.runner.execution.running import run_suite
-from evalfolio.runner.suite.suites import load_suite
 from support.commands import data_of
-from support.suites import folders, header, lines, model, shouted, started, write
+from support.suites import folders, header, lines, shouted, started, write
 
 SUITE = {"name": "s", "cases": shouted(3), "scorers": ["exact"]}
 
@@ -35,18 +30,6 @@ def test_a_second_run_in_one_process_uses_edited_code():
         write("helper.py", f"WORD = {word!r}")
         [outcome] = evalfolio.run({**SUITE, "variants": {"v": {"python": "bot.py:answer", "depends_on": "*.py"}}})
         assert lines(outcome.folder)[0]["output"] == word
-
-
-def test_an_experiment_can_be_built_on_the_engine(shouting):
-    suite = load_suite({**SUITE, "variants": {"v": {**model(shouting), "price": {"input": 100_000, "output": 0}}}})
-    budget = Budget(10)
-    for name in ("first", "second"):
-        options = Options(
-            budget=budget, experiment=ExperimentSettings(id=name, kind="sweep"), factors={"v": {"size": "s"}}
-        )
-        [outcome] = run_suite(replace(suite, cases=suite.cases[1:]), options)
-        assert (outcome.header.experiment.id, outcome.header.experiment.factors) == (name, {"size": "s"})
-    assert (budget.spent.usd, outcome.spent.usd, outcome.cost.usd) == (2, 0, 2)
 
 
 def test_record_numbers_repetitions_across_threads():

@@ -19,7 +19,7 @@ from evalfolio.cli.options import (
 
 if TYPE_CHECKING:
     from evalfolio.reports.gate.analysis import Gate
-    from evalfolio.runner.execution.options import Outcome
+    from evalfolio.runner.outcome import Outcome
     from evalfolio.runs.library import Library
     from evalfolio.runs.run import Run
 

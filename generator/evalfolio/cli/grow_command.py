@@ -38,12 +38,12 @@ def run(suite: Path, out: Path, concurrency: int | None, fresh: bool, output_for
     """
     from evalfolio.cli.run_progress import show_progress
     from evalfolio.reports.experiments.lineage.document import lineage_document
-    from evalfolio.runner.execution.options import Options
     from evalfolio.runner.grow.loop import grow_bundle
+    from evalfolio.runner.options import Options
     from evalfolio.runner.suite.suites import load_suite
 
     with stopping_cleanly(), redirect_stdout(sys.stderr), show_progress() as progress:
-        lineage = grow_bundle(load_suite(suite), Options(out, concurrency=concurrency, fresh=fresh), progress, warn)
+        lineage = grow_bundle(load_suite(suite), out, Options(concurrency=concurrency, fresh=fresh), progress, warn)
     emit(lineage_document(lineage), output_format)
     if lineage.status != "complete":
         raise RunError(lineage.notes[0])

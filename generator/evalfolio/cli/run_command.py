@@ -17,7 +17,8 @@ from evalfolio.errors import RunError
 from evalfolio.text import printable
 
 if TYPE_CHECKING:
-    from evalfolio.runner.execution.options import Options, Outcome
+    from evalfolio.runner.options import Options
+    from evalfolio.runner.outcome import Outcome
 
 
 def _read_shard(context: click.Context, option: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -72,26 +73,28 @@ def command(
       evalfolio run suite.yaml --variant small --max-cost 5
     """
     from evalfolio.cli.run_progress import describe_outcome, show_progress
-    from evalfolio.runner.execution.options import Budget, Cost, Options
     from evalfolio.runner.execution.running import raise_faults, run_suite
+    from evalfolio.runner.options import Options
+    from evalfolio.runner.outcome import Cost
     from evalfolio.runner.suite.suites import load_suite
 
     _check_gate(gate, is_tuned=bool(baseline) or inconclusive != "pass", is_part=bool(limit or shard))
     gc.set_threshold(50_000)  # At the default of 700, the collector walks a large suite again and again.
-    budget = None if max_cost is None else Budget(max_cost)
-    options = Options(out, variants, limit, concurrency, fresh, budget, dask, shard)
+    options = Options(
+        variants=variants, limit=limit, concurrency=concurrency, fresh=fresh, max_cost=max_cost, dask=dask, shard=shard
+    )
     if dry_run:
-        _print_plans(suite, options, output_format)
+        _print_plan(suite, out, options, output_format)
         return
     # What a variant prints is not a result.
     with stopping_cleanly(), redirect_stdout(sys.stderr), show_progress() as progress:
-        outcomes = run_suite(load_suite(suite), options, progress)
+        outcomes = run_suite(load_suite(suite), out, options, progress)
     # Any format but text is one document, and with --gate that is the gate's.
     if output_format == "text" or not gate:
         _report(outcomes, out, output_format, chart=not no_chart and not shard)
     for outcome in outcomes:
         click.echo(printable(describe_outcome(outcome)), err=output_format != "text")
-        if budget and outcome.counts.executed and outcome.cost == outcome.spent == Cost():
+        if max_cost is not None and outcome.counts.executed and outcome.cost == outcome.spent == Cost():
             warn(f"{outcome.header.variant} reported no cost, so nothing of it counted towards --max-cost.")
     raise_faults(outcomes)
     if any(outcome.over_budget for outcome in outcomes):
@@ -116,13 +119,13 @@ def _check_gate(gate: bool, *, is_tuned: bool, is_part: bool) -> None:
         )
 
 
-def _print_plans(suite: Path, options: "Options", output_format: str) -> None:
-    from evalfolio.cli.run_progress import plans_document
-    from evalfolio.runner.execution.running import plan_suite
+def _print_plan(suite: Path, store: Path, options: "Options", output_format: str) -> None:
+    from evalfolio.cli.run_progress import plan_document
+    from evalfolio.runner.planning.plans import plan_suite
     from evalfolio.runner.suite.suites import load_suite
 
-    with redirect_stdout(sys.stderr), plan_suite(load_suite(suite), options) as (plans, _):
-        document = plans_document(plans)
+    with redirect_stdout(sys.stderr), plan_suite(load_suite(suite), store, options) as plan:
+        document = plan_document(plan)
     if output_format == "text":
         click.echo(printable("\n".join(notice.text for notice in document.notices)))
     else:

@@ -10,10 +10,9 @@ from evalfolio.cli.console import warn
 from evalfolio.files.jsonio import as_text
 from evalfolio.render.document import Answer, Document, Notice
 from evalfolio.render.numbers import usd
-from evalfolio.runner.execution.engine import OnOutcome
-from evalfolio.runner.execution.options import Cost, Outcome
-from evalfolio.runner.planning.history import Need
-from evalfolio.runner.planning.plans import Plan
+from evalfolio.runner.outcome import Cost, OnOutcome, Outcome
+from evalfolio.runner.planning.plans import Plan, RunPlan
+from evalfolio.runner.planning.reuse import Need
 from evalfolio.text import count, printable, shorten
 
 _LOG_EVERY_S = 30
@@ -87,40 +86,45 @@ def describe_outcome(outcome: Outcome) -> str:
     return "\n".join([line, *(f"  First {kind}: {shorten(cause, 300)}" for kind, cause in causes if cause)])
 
 
-def plans_document(plans: list[Plan]) -> Document:
+def plan_document(plan: Plan) -> Document:
     """What `--dry-run` shows."""
-    records = [_count_work(plan) for plan in plans]
-    notices = [Notice(_describe_plan(plan, work)) for plan, work in zip(plans, records, strict=True)]
+    records = [_count_work(run) for run in plan.runs]
+    notices = [Notice(_describe_plan(run, work)) for run, work in zip(plan.runs, records, strict=True)]
     answer = Answer(f"{count(sum(work['to_execute'] for work in records), 'attempt')} would be made.")
     return Document("plan", "Dry run", answer, records, records, notices=notices)
 
 
-def _count_work(plan: Plan) -> dict[str, Any]:
+def _count_work(plan: RunPlan) -> dict[str, Any]:
     needs = plan.count_needs()
     regraded = needs[Need.GRADES] + needs[Need.RETRY]
     return {
-        "variant": plan.name,
+        "variant": plan.variant.name,
         "to_execute": needs[Need.OUTPUT],
         "to_grade_again": regraded,
         "to_reuse": needs[Need.COPY],
         "already_stored": needs[Need.NOTHING],
-        "grading_calls": (needs[Need.OUTPUT] + regraded) * sum(scorer.calls for scorer in plan.attempts.scorers),
+        "grading_calls": (needs[Need.OUTPUT] + regraded)
+        * sum(scorer.calls for scorer in plan.variant.attempts.scorers),
     }
 
 
-def _describe_plan(plan: Plan, work: dict[str, Any]) -> str:
+def _describe_plan(plan: RunPlan, work: dict[str, Any]) -> str:
     if plan.is_unchanged:
-        return f"{plan.name}: unchanged since {plan.header.id}, so nothing would be called."
+        return f"{plan.variant.name}: unchanged since {plan.header.id}, so nothing would be called."
     tally = _tally(**{key: number for key, number in work.items() if key not in ("variant", "grading_calls")})
-    line = f"{plan.name}: {', '.join(tally) or 'nothing to do'}."
+    line = f"{plan.variant.name}: {', '.join(tally) or 'nothing to do'}."
     if work["grading_calls"]:
         line += f" Up to {count(work['grading_calls'], 'call')} for grading."
-    slot = next((slot for slot in plan.slots() if plan.earlier.needs[slot] == Need.OUTPUT), None)
-    if slot is not None and not plan.target.is_free:
-        case = plan.suite.cases[slot // plan.suite.settings.repetitions]
-        request = plan.attempts.redact(as_text(plan.target.request(case)).encode(errors="replace")).decode()
-        line += f"\n  First request, for case {case.id}: {shorten(request, 600)}"
+    if work["to_execute"] and not plan.variant.target.is_free:
+        line += f"\n  {_describe_first_request(plan)}"
     return line
+
+
+def _describe_first_request(plan: RunPlan) -> str:
+    variant = plan.variant
+    case = variant.case_of(next(slot for slot in variant.slots() if plan.stored.needs[slot] == Need.OUTPUT))
+    request = variant.attempts.redact(as_text(variant.target.request(case)).encode(errors="replace")).decode()
+    return f"First request, for case {case.id}: {shorten(request, 600)}"
 
 
 def _tally(**numbers: int) -> list[str]:

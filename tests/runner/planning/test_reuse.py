@@ -359,3 +359,15 @@ def test_a_limited_run_can_be_scored_and_the_whole_suite_then_reuses_it(shouting
     run("--limit", 1)
     assert "contains 100" in evalfolio("score", "v", "--scorer", "contains").stdout
     assert "2 executed, 1 reused" in run().stdout
+
+
+def test_fingerprints_are_those_that_released_versions_stored():
+    """If these change, users pay again for every result that they have."""
+    write("bot.py", "def answer(q): return q.upper()")
+    write_suite(variants={"code": {"python": "bot.py:answer", "depends_on": []}}, cases=1)
+    run()
+    assert header()["hashes"]["config"] == "9fed33f3a6634f4f15610f0823306fa3d394a78cf5f9ac819f2754cba0643b29"
+    assert lines()[0]["fingerprints"] == {
+        "run": "acae026df1bf85a5ed0698f6b0f96c7916df555f34854a94a2bcd5c93c5ce07f",
+        "grading": "bb75c25c322a88573e053e662d6768424f99099f6e0790f11b60cf989b3b9e0f",
+    }

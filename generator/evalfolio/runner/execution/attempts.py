@@ -86,31 +86,31 @@ class Attempts:
         self.credentials += [value for scorer in self.scorers for value in scorer.credentials]
         self._secrets = KnownValues(self.credentials)
 
-    async def perform(self, job: Attempt, keep: Callable[[bytes], None] | None = None) -> Done:
+    async def perform(self, attempt: Attempt, keep: Callable[[bytes], None] | None = None) -> Done:
         """`keep` stores an output before a model grades it, so that a crash meanwhile does not lose it."""
-        if job.earlier and job.keeps_grades:
-            result = self._reuse_whole(job, job.earlier)
+        if attempt.earlier and attempt.keeps_grades:
+            result = self._reuse_whole(attempt, attempt.earlier)
             return Done(self._line(result), self.summarise(result))
         try:
-            produced = await self._produce(job)
+            produced = await self._produce(attempt)
         except Unanswered as fault:
-            return self.give_up(job, fault)
+            return self.give_up(attempt, fault)
         except EvalfolioError as error:
             return Done(None, None, str(error))
-        result = self._assemble(job, produced)
-        if keep and self.is_paid and not job.keeps_output:
+        result = self._assemble(attempt, produced)
+        if keep and self.is_paid and not attempt.keeps_output:
             keep(self._line(result))
         grading, fatal = None, None
         try:
-            grading = await grade(result, self.scorers, job.earlier)
+            grading = await grade(result, self.scorers, attempt.earlier)
         except EvalfolioError as error:
             fatal = str(error)
-        self._finish(job, result, is_graded_now=grading is not None)
-        spent = tuple(filter(None, (None if job.keeps_output else result.get("usage"), grading)))
+        self._finish(attempt, result, is_graded_now=grading is not None)
+        spent = tuple(filter(None, (None if attempt.keeps_output else result.get("usage"), grading)))
         return Done(self._line(result), self.summarise(result, spent), fatal)
 
-    def give_up(self, job: Attempt, fault: Unanswered) -> Done:
-        result = self._assemble(job, fault.result)
+    def give_up(self, attempt: Attempt, fault: Unanswered) -> Done:
+        result = self._assemble(attempt, fault.result)
         del result["fingerprints"]
         leave_unscored(result, self.scorers, str(fault))
         result.setdefault("scores", {}).update(dict.fromkeys(self.target.metrics))
@@ -144,28 +144,28 @@ class Attempts:
         for scorer in self.scorers:
             await scorer.aclose()
 
-    async def _produce(self, job: Attempt) -> Produced:
-        if job.earlier and job.keeps_output:
-            result = _without_case(ungraded(job.earlier))
+    async def _produce(self, attempt: Attempt) -> Produced:
+        if attempt.earlier and attempt.keeps_output:
+            result = _without_case(ungraded(attempt.earlier))
             if own := self.target.metrics:
-                result["scores"] = {name: job.earlier["scores"][name] for name in own}
-                result["reasons"] = {name: job.earlier["reasons"][name] for name in own}
+                result["scores"] = {name: attempt.earlier["scores"][name] for name in own}
+                result["reasons"] = {name: attempt.earlier["reasons"][name] for name in own}
             result["reused"] = ["run"]
             return result
-        result = await self.target.produce(job.case, job.repetition)
+        result = await self.target.produce(attempt.case, attempt.repetition)
         if not self.target.is_free:
             result["at"] = now()
         return result
 
-    def _reuse_whole(self, job: Attempt, earlier: Result) -> Result:
-        result = self._assemble(job, _without_case(earlier))
+    def _reuse_whole(self, attempt: Attempt, earlier: Result) -> Result:
+        result = self._assemble(attempt, _without_case(earlier))
         result["fingerprints"], result["reused"] = earlier["fingerprints"], ["run", "grading"]
         reprice(result, self.scorers)
         return result
 
-    def _assemble(self, job: Attempt, produced: Produced) -> Result:
-        case = job.case
-        result: Any = {"case": case.id, "repetition": job.repetition, "input": case.input}
+    def _assemble(self, attempt: Attempt, produced: Produced) -> Result:
+        case = attempt.case
+        result: Any = {"case": case.id, "repetition": attempt.repetition, "input": case.input}
         if case.expected is not None:
             result["expected"] = case.expected
         result.update(produced)
@@ -178,19 +178,19 @@ class Attempts:
             result["case_fields"] = list(case.extra)
         if (price := self.target.variant.price) and (usage := produced.get("usage")):
             result["usage"] = price.apply(usage)  # Also for a reused call: today's price may be a correction.
-        result["fingerprints"] = {"run": job.fingerprint}
+        result["fingerprints"] = {"run": attempt.fingerprint}
         assembled: Result = result
         return assembled
 
-    def _finish(self, job: Attempt, result: Result, is_graded_now: bool) -> None:
+    def _finish(self, attempt: Attempt, result: Result, is_graded_now: bool) -> None:
         if self._stated and describe_failure(result):  # The suite may have turned a metric's direction.
             stated = (name for name in self._stated if name not in self.target.metrics)
             result["scores"].update({name: worst(self.metrics[name]) for name in stated})
-        if self.is_paid and not is_graded_now and job.earlier and result.get("grading_usage"):
+        if self.is_paid and not is_graded_now and attempt.earlier and result.get("grading_usage"):
             result["reused"] = [*result.get("reused", ()), "grading"]
-        if self.is_paid and job.earlier:
+        if self.is_paid and attempt.earlier:
             reprice(result, self.scorers)
-        result["fingerprints"]["grading"] = self.grading_fingerprint(job.case, result)
+        result["fingerprints"]["grading"] = self.grading_fingerprint(attempt.case, result)
         if any(result["scores"][name] is None for name in self.target.metrics):
             del result["fingerprints"]  # A verifier's verdict can only be had by running the task again.
 

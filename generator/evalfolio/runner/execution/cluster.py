@@ -19,7 +19,7 @@ from evalfolio.errors import ConfigError, EvalfolioError, RunError
 from evalfolio.files.markers import SITE_MANIFEST
 from evalfolio.run_format.store import HEADER_FILE
 from evalfolio.runner.execution.attempts import Attempt, Attempts, Done
-from evalfolio.runner.planning.plans import Plan
+from evalfolio.runner.planning.prepared import PreparedVariant
 from evalfolio.runner.suite.suites import Suite
 from evalfolio.runner.suite.yaml_files import YamlFile
 from evalfolio.runner.user_code.loading import forget_user_code
@@ -34,6 +34,8 @@ MAX_SHIPPED_BYTES = 256 << 20
 CONNECT_TIMEOUT_S = 10
 
 _SMALL_FILE_BYTES = 1 << 20
+_GENERATED_MARKS = {HEADER_FILE, SITE_MANIFEST, "pyvenv.cfg"}
+"""A folder with one of these is a run, a site or a virtual environment."""
 
 
 class SuitePlugin(WorkerPlugin):
@@ -54,15 +56,15 @@ class SuitePlugin(WorkerPlugin):
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, name=self.name, daemon=True).start()
 
-    def perform(self, variant: str, job: Attempt) -> Done:
-        return asyncio.run_coroutine_threadsafe(self._perform(variant, job), self._loop).result()
+    def perform(self, variant: str, attempt: Attempt) -> Done:
+        return asyncio.run_coroutine_threadsafe(self._perform(variant, attempt), self._loop).result()
 
     async def teardown(self, worker: Any) -> None:
         await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._close(), self._loop))
         self._loop.call_soon_threadsafe(self._loop.stop)
         shutil.rmtree(self._root, ignore_errors=True)
 
-    async def _perform(self, variant: str, job: Attempt) -> Done:
+    async def _perform(self, variant: str, attempt: Attempt) -> Done:
         try:
             if variant not in self._attempts:
                 self._attempts[variant] = Attempts(
@@ -70,7 +72,7 @@ class SuitePlugin(WorkerPlugin):
                 )
         except EvalfolioError as error:
             return Done(None, None, f"on a worker: {error}")
-        return await self._attempts[variant].perform(job)
+        return await self._attempts[variant].perform(attempt)
 
     async def _close(self) -> None:
         others = asyncio.all_tasks() - {asyncio.current_task()}
@@ -95,14 +97,14 @@ class Cluster:
         """Twice the workers' threads, so that each has its next attempt waiting."""
         return max(2 * sum((await self._client.nthreads()).values()), 8)
 
-    async def perform(self, attempts: Attempts, job: Attempt, keep: Callable[[bytes], None]) -> Done:
+    async def perform(self, attempts: Attempts, attempt: Attempt, keep: Callable[[bytes], None]) -> Done:
         """Dask gives a dead worker's attempts to another, and only one answer comes back for each."""
         try:
-            # Dask would search a bare job's lists and dicts for tasks of its own.
-            future = self._client.submit(_perform_on_worker, self._plugin, attempts.name, _Parcel(job), pure=False)
+            # Dask would search a bare attempt's lists and dicts for tasks of its own.
+            future = self._client.submit(_perform_on_worker, self._plugin, attempts.name, _Parcel(attempt), pure=False)
             done: Done = await future
         except KilledWorker:
-            return attempts.give_up(job, Unanswered("Every worker that took this case died."))
+            return attempts.give_up(attempt, Unanswered("Every worker that took this case died."))
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
             return Done(
@@ -112,17 +114,17 @@ class Cluster:
 
 
 class _Parcel:
-    def __init__(self, job: Attempt) -> None:
-        self._job = job
+    def __init__(self, attempt: Attempt) -> None:
+        self._attempt = attempt
 
     def __call__(self) -> Attempt:
-        return self._job
+        return self._attempt
 
 
 @asynccontextmanager
-async def connect(address: str, plans: list[Plan]) -> AsyncIterator[Cluster]:
-    suite = plans[0].suite
-    plugin = SuitePlugin(replace(suite, cases=[], document=YamlFile(suite.document.where, None)), *_pack(plans))
+async def connect(address: str, variants: list[PreparedVariant]) -> AsyncIterator[Cluster]:
+    suite = variants[0].suite
+    plugin = SuitePlugin(replace(suite, cases=[], document=YamlFile(suite.document.where, None)), *_pack(variants))
     client = Client(address, asynchronous=True, set_as_default=False, timeout=CONNECT_TIMEOUT_S)
     try:
         await client
@@ -151,15 +153,10 @@ async def _register(client: Client, plugin: SuitePlugin) -> None:
         ) from None
 
 
-def _pack(plans: list[Plan]) -> tuple[bytes, str]:
+def _pack(variants: list[PreparedVariant]) -> tuple[bytes, str]:
     """An archive of the suite's files, and where the suite's folder is in it."""
-    folder = Path(os.path.normpath(plans[0].suite.folder))
-    named = [path for plan in plans for path in (*plan.target.code, *plan.target.files)]
-    named += [path for scorer in plans[0].attempts.scorers for path in scorer.files]
-    named = [Path(os.path.normpath(path)) for path in named if "site-packages" not in path.parts]
-    beside = [file for path in named if path.suffix == ".py" for file in path.parent.glob("*.py")]
-    paths = {*_small_files(folder), *named, *beside, *(inner for path in named for inner in path.rglob("*"))}
-    paths = {path for path in paths if path.is_file() or path.is_dir()}
+    folder = Path(os.path.normpath(variants[0].suite.folder))
+    paths = {path for path in (*_small_files(folder), *_named_files(variants)) if path.is_file() or path.is_dir()}
     if sum(path.stat().st_size for path in paths) > MAX_SHIPPED_BYTES:
         raise ConfigError(
             f"{folder}: the suite's files are over the {MAX_SHIPPED_BYTES >> 20} MiB that can be sent to workers. "
@@ -173,12 +170,28 @@ def _pack(plans: list[Plan]) -> tuple[bytes, str]:
     return packed.getvalue(), folder.relative_to(root).as_posix()
 
 
+def _named_files(variants: list[PreparedVariant]) -> Iterator[Path]:
+    """The files and folders that the suite names, with all that a folder holds and the modules beside a module."""
+    named = [path for variant in variants for path in (*variant.target.code, *variant.target.files)]
+    named += [path for scorer in variants[0].attempts.scorers for path in scorer.files]
+    for written in named:
+        if "site-packages" in written.parts:  # Workers have their own.
+            continue
+        path = Path(os.path.normpath(written))
+        yield path
+        yield from path.rglob("*")
+        if path.suffix == ".py":
+            yield from path.parent.glob("*.py")
+
+
 def _small_files(folder: Path) -> Iterator[Path]:
     """What the suite's code may open without naming it. Hidden files such as `.env` stay on this machine."""
     for parent, folders, files in os.walk(folder):
-        is_generated = Path(parent) != folder and {HEADER_FILE, SITE_MANIFEST, "pyvenv.cfg"} & set(files)
-        folders[:] = [] if is_generated else [name for name in folders if _is_own(name)]
-        for path in () if is_generated else (Path(parent, name) for name in files if _is_own(name)):
+        if Path(parent) != folder and _GENERATED_MARKS.intersection(files):
+            folders.clear()
+            continue
+        folders[:] = filter(_is_own, folders)
+        for path in (Path(parent, name) for name in files if _is_own(name)):
             if path.is_file() and path.stat().st_size <= _SMALL_FILE_BYTES:
                 yield path
 

@@ -3,71 +3,39 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
+from itertools import chain
+from typing import Any
 
 from evalfolio.errors import RunError
 from evalfolio.run_format.store import ResultLog
 from evalfolio.runner.execution.attempts import Account, Attempt, Done
-from evalfolio.runner.execution.options import Budget, Counts, Outcome
+from evalfolio.runner.execution.spending import Allowance, Wallet
 from evalfolio.runner.execution.writing import RunWriter
-from evalfolio.runner.planning.history import Need
-from evalfolio.runner.planning.plans import Plan
+from evalfolio.runner.outcome import Counts, OnOutcome, Outcome
+from evalfolio.runner.planning.locks import lock_run
+from evalfolio.runner.planning.plans import RunPlan
 from evalfolio.runner.planning.provenance import now, writer_name
+from evalfolio.runner.planning.reuse import Need, ResultReader
 
 Perform = Callable[[Attempt, Callable[[bytes], None]], Awaitable[Done]]
-OnOutcome = Callable[[Outcome], None]
 
 _REPORT_EVERY_S = 0.1
-_ROUNDING_USD = 1e-12
 _UNKNOWN_COST = (
     "an attempt's cost is unknown, so the limit on cost cannot be kept. "
     "Add `price` to the variant and to any judge, and have an agent report its usage."
 )
 
 
-class Allowance:
-    """Admits an attempt only if it, and those in flight, would fit the budget at the average cost so far."""
-
-    def __init__(self, budget: Budget) -> None:
-        self._budget = budget
-        self._in_flight = self._finished = self._paid = 0
-        self._spent = 0.0
-        self._settled = asyncio.Event()
-
-    async def admit(self) -> bool:
-        while not self._has_room():
-            if not self._in_flight:
-                self._budget.is_reached = True
-                return False
-            self._settled.clear()
-            await self._settled.wait()
-        self._in_flight += 1
-        return True
-
-    def settle(self, account: Account | None) -> None:
-        before = self._budget.spent.usd
-        for usage in account.spent if account else ():
-            self._budget.spent.add(usage)
-        self._spent += self._budget.spent.usd - before
-        self._paid += self._budget.spent.usd > before
-        self._in_flight -= 1
-        self._finished += 1
-        self._settled.set()
-
-    def _has_room(self) -> bool:
-        left = self._budget.limit_usd - self._budget.spent.usd
-        if self._in_flight > self._finished:  # Start slowly, while little is known of what an attempt costs.
-            return False
-        return left > _ROUNDING_USD and (self._in_flight + 1) * self._spent / max(self._paid, 1) <= left + _ROUNDING_USD
-
-
 class Execution:
     """One variant's run, from its plan to its outcome."""
 
-    def __init__(self, plan: Plan, perform: Perform, progress: OnOutcome | None) -> None:
-        self._plan, self._perform, self._progress = plan, perform, progress
+    def __init__(self, plan: RunPlan, perform: Perform, wallet: Wallet | None, progress: OnOutcome | None) -> None:
+        self._plan, self._perform, self._wallet, self._progress = plan, perform, wallet, progress
+        self._variant = plan.variant
         self.outcome = Outcome(plan.header, plan.folder, Counts(sum(plan.count_needs().values())), plan.is_unchanged)
-        self._allowance = Allowance(plan.options.budget) if plan.options.budget else None
+        self._allowance = Allowance(wallet) if wallet else None
+        self._reader = ResultReader(plan.stored)
         self._log: ResultLog | None = None
         self._models: set[str] = set()
         self._next_report = 0.0
@@ -75,10 +43,13 @@ class Execution:
 
     async def run(self, concurrency: int, locks: ExitStack) -> Outcome:
         plan, outcome = self._plan, self.outcome
-        with closing(plan.earlier):
+        with closing(self._reader):
             self._count_resumed()
-            if not plan.is_unchanged and not self._is_out_of_money():
-                plan.claim(locks)
+            # A run that could not make one attempt is not started, or it would be the latest of its series.
+            outcome.over_budget = self._is_out_of_money()
+            if not plan.is_unchanged and not outcome.over_budget:
+                if not plan.is_resumed:
+                    lock_run(plan.folder, self._variant.options.shard, locks)
                 header = plan.header.model_copy(update={"started_at": plan.header.started_at or now()})
                 with RunWriter(plan.folder, header) as writer:
                     await self._work_through(concurrency)
@@ -89,32 +60,29 @@ class Execution:
         return outcome
 
     def _count_resumed(self) -> None:
-        earlier = self._plan.earlier
-        for slot in self._plan.slots() if self._plan.is_resumed else ():
-            if earlier.needs[slot] == Need.NOTHING and (result := earlier.read(slot)):
+        if not self._plan.is_resumed:
+            return
+        for slot in self._slots_needing({Need.NOTHING}):
+            if result := self._reader.read(slot):
                 self.outcome.counts.resumed += 1
-                self._count(self._plan.attempts.summarise(result))
+                self._count(self._variant.attempts.summarise(result))
+
+    def _slots_needing(self, wanted: set[Need]) -> Iterator[int]:
+        needs = self._plan.stored.needs
+        return (slot for slot in self._variant.slots() if needs[slot] in wanted)
 
     def _is_out_of_money(self) -> bool:
-        """A run that could not make one attempt is not started, or it would be the latest of its series."""
-        budget, needs = self._plan.options.budget, self._plan.count_needs()
-        if budget and (budget.is_reached or budget.limit_usd - budget.spent.usd <= _ROUNDING_USD):
-            self.outcome.over_budget = any(map(self._may_cost, needs))
-        return self.outcome.over_budget
+        if self._wallet and (self._wallet.has_refused or self._wallet.is_empty):
+            return any(map(self._may_cost, self._plan.count_needs()))
+        return False
 
     def _may_cost(self, need: int) -> bool:
-        is_graded_by_model = self._plan.attempts.is_paid and need < Need.COPY
-        return is_graded_by_model or (need == Need.OUTPUT and not self._plan.target.is_free)
+        is_graded_by_model = self._variant.attempts.is_paid and need < Need.COPY
+        return is_graded_by_model or (need == Need.OUTPUT and not self._variant.target.is_free)
 
     async def _work_through(self, concurrency: int) -> None:
-        needs = self._plan.earlier.needs
-        # What is free goes first, so that a run that stops early has all of it.
-        slots = (
-            slot
-            for is_free in (True, False)
-            for slot in self._plan.slots()
-            if needs[slot] != Need.NOTHING and (needs[slot] == Need.COPY) is is_free
-        )
+        # Copies go first, since they are free: a run that stops early still has them all.
+        slots = chain(self._slots_needing({Need.COPY}), self._slots_needing({Need.OUTPUT, Need.GRADES, Need.RETRY}))
         workers = [asyncio.create_task(self._work(slots)) for _ in range(concurrency)]
         try:
             await asyncio.gather(*workers)
@@ -127,14 +95,12 @@ class Execution:
             for worker in workers:
                 worker.cancel()
             await asyncio.wait(workers)
-            if self._log:
-                with suppress(OSError if self._write_error else ()):  # type: ignore[arg-type]
-                    self._log.close()
+            self._close_log()
 
     async def _work(self, slots: Iterator[int]) -> None:
-        outcome, plan = self.outcome, self._plan
+        outcome = self.outcome
         for slot in slots:
-            allowance = self._allowance if self._allowance and self._may_cost(plan.earlier.needs[slot]) else None
+            allowance = self._allowance if self._allowance and self._may_cost(self._plan.stored.needs[slot]) else None
             if allowance and not await allowance.admit():
                 outcome.over_budget = True
                 return
@@ -142,20 +108,32 @@ class Execution:
             try:
                 if outcome.fault or outcome.over_budget:
                     return
-                job = plan.job(slot)
-                done = await (plan.attempts.perform if job.keeps_grades else self._perform)(job, self._store)
-                self._accept(job, done)
+                attempt = self._make_attempt(slot)
+                perform = self._variant.attempts.perform if attempt.keeps_grades else self._perform
+                done = await perform(attempt, self._store)
+                self._accept(attempt, done)
             finally:
                 if allowance:
-                    allowance.settle(done.account)
+                    allowance.book(done.account.spent if done.account else ())
             if time.monotonic() > self._next_report:
                 await self._report()
 
-    def _accept(self, job: Attempt, done: Done) -> None:
+    def _make_attempt(self, slot: int) -> Attempt:
+        variant, need = self._variant, self._plan.stored.needs[slot]
+        return Attempt(
+            variant.case_of(slot),
+            variant.repetition_of(slot),
+            variant.fingerprint_of(slot),
+            self._reader.read(slot),
+            keeps_output=need != Need.OUTPUT,
+            keeps_grades=need == Need.COPY,
+        )
+
+    def _accept(self, attempt: Attempt, done: Done) -> None:
         outcome = self.outcome
         if done.line and done.account:
             self._store(done.line)
-            if job.keeps_output:
+            if attempt.keeps_output:
                 outcome.counts.reused += 1
             else:
                 outcome.counts.executed += 1
@@ -165,7 +143,9 @@ class Execution:
 
     def _is_cost_unknown(self, account: Account) -> bool:
         """An agent that was cut off had no chance to report, so only one that finished counts as silent."""
-        is_silent = self._plan.target.is_never_free and account.is_scored and not (account.usage or account.has_failed)
+        is_silent = (
+            self._variant.target.is_never_free and account.is_scored and not (account.usage or account.has_failed)
+        )
         return is_silent or self.outcome.spent.unpriced > 0
 
     def _store(self, line: bytes) -> None:
@@ -179,8 +159,16 @@ class Execution:
             raise
 
     def _open_log(self) -> ResultLog:
-        is_sole_writer = not (self._plan.is_resumed or self._plan.options.shard)
+        is_sole_writer = not (self._plan.is_resumed or self._variant.options.shard)
         return ResultLog(self._plan.folder, None if is_sole_writer else writer_name())
+
+    def _close_log(self) -> None:
+        try:
+            if self._log:
+                self._log.close()
+        except OSError:
+            if not self._write_error:  # On a full disk, the first fault is the one to report.
+                raise
 
     def _count(self, account: Account) -> None:
         outcome = self.outcome
@@ -207,7 +195,19 @@ class Execution:
         outcome, settings = self.outcome, writer.header.settings
         if self._models:
             settings = {**settings, "resolved_model": ", ".join(sorted(self._models))}
-        if outcome.fault or outcome.over_budget:
-            writer.update(status="failed" if outcome.fault else "interrupted", settings=settings)
+        if outcome.fault:
+            writer.update(status="failed", settings=settings)
+        elif outcome.over_budget:
+            writer.update(status="interrupted", settings=settings)
         else:
-            writer.update(settings=settings, **self._plan.describe_ending())
+            writer.update(settings=settings, **self._describe_ending())
+
+    def _describe_ending(self) -> dict[str, Any]:
+        """The header's keys once this command's slots are filled. Part of a suite must not pass for a complete run."""
+        plan = self._plan
+        beyond_limit = set(plan.stored.needs[self._variant.slot_limit :])
+        if beyond_limit <= {Need.NOTHING} or (plan.is_resumed and plan.header.status == "complete"):
+            return {"status": "complete"}
+        if Need.NOTHING in beyond_limit:  # A command without the limit got further, and was cut short.
+            return {"status": "interrupted"}
+        return {"status": "interrupted", "limit": self._variant.options.limit}

@@ -3,7 +3,6 @@
 import shutil
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,6 @@ from evalfolio.errors import ConfigError, RunError
 from evalfolio.files.jsonio import as_text
 from evalfolio.render.shapes import decision_data
 from evalfolio.run_format.models import FinalScore, Lineage, Version
-from evalfolio.runner.execution.engine import OnOutcome
-from evalfolio.runner.execution.options import Options
 from evalfolio.runner.execution.running import run_to_end
 from evalfolio.runner.grow.acceptance import compare_passes, judge, median_calls, median_cost, pass_rates
 from evalfolio.runner.grow.optimiser import Optimiser
@@ -22,6 +19,8 @@ from evalfolio.runner.grow.proposals import Invalid, Proposal, apply_proposal, d
 from evalfolio.runner.grow.starting import open_lineage
 from evalfolio.runner.grow.storage import bundle_folder, hash_bundle, lineage_folder, write_lineage
 from evalfolio.runner.grow.trials import OutOfBudget, Trials
+from evalfolio.runner.options import Options
+from evalfolio.runner.outcome import OnOutcome
 from evalfolio.runner.planning.provenance import now
 from evalfolio.runner.suite.expanding import choose_variant
 from evalfolio.runner.suite.suites import Grow, Suite
@@ -33,14 +32,16 @@ _SHOWN_TO_OPTIMISER = ("input", "expected", "output", "error", "reasons", "tags"
 _MAX_SHOWN_CHARACTERS = 8000
 
 
-def grow_bundle(suite: Suite, options: Options, progress: OnOutcome | None, tell: Callable[[str], None]) -> Lineage:
+def grow_bundle(
+    suite: Suite, store: Path, options: Options, progress: OnOutcome | None, tell: Callable[[str], None]
+) -> Lineage:
     """Start or carry on the suite's lineage. Its status is `complete`, or `stopped` by the budget."""
     if (grow := suite.settings.grow) is None:
         raise ConfigError(
             f"{suite.document.where} has no `grow`. Add `grow: {{optimiser: {{python: FILE:FUNCTION}}}}`."
         )
     forget_user_code()
-    optimiser, store = Optimiser(suite, grow.optimiser), options.out.absolute()
+    optimiser, store = Optimiser(suite, grow.optimiser), store.absolute()
     lineage = open_lineage(
         suite, grow, choose_variant(suite, "grow", grow.variant), optimiser, store, fresh=options.fresh
     )
@@ -54,7 +55,7 @@ def grow_bundle(suite: Suite, options: Options, progress: OnOutcome | None, tell
     except Timeout:
         raise RunError(f"another process is growing {lineage.id}. Wait for it, or start anew with --fresh.") from None
     with lock:
-        trials = Trials(suite, lineage, replace(options, out=store), grow.budget, progress)
+        trials = Trials(suite, lineage, store, options, grow.budget, progress)
         return Growth(lineage, folder, grow, optimiser, trials, tell).run()
 
 

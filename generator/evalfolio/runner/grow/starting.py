@@ -9,7 +9,7 @@ from evalfolio.run_format.names import fingerprint
 from evalfolio.runner.execution.attempts import Attempts
 from evalfolio.runner.grow.optimiser import Optimiser
 from evalfolio.runner.grow.storage import bundle_folder, hash_bundle, lineage_folder, stored_lineages, write_lineage
-from evalfolio.runner.planning.plans import hash_cases
+from evalfolio.runner.planning.prepared import hash_cases
 from evalfolio.runner.planning.provenance import new_id, now
 from evalfolio.runner.suite.bundles import copy_bundle, find_bundle
 from evalfolio.runner.suite.expanding import with_bundle, with_variants

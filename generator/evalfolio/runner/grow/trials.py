@@ -1,17 +1,18 @@
 """Running one version of a bundle on some of the cases, within the lineage's budget."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from evalfolio.config import Config
 from evalfolio.errors import ConfigError, RunError
 from evalfolio.run_format.models import ExperimentSettings, Lineage
-from evalfolio.runner.execution.engine import OnOutcome
-from evalfolio.runner.execution.options import Budget, Options
 from evalfolio.runner.execution.running import raise_faults, run_suite
 from evalfolio.runner.grow.acceptance import pass_rates
 from evalfolio.runner.grow.proposals import Invalid
 from evalfolio.runner.grow.storage import bundle_folder, lineage_folder
-from evalfolio.runner.planning.experiments import spent_on
+from evalfolio.runner.options import Options
+from evalfolio.runner.outcome import OnOutcome
+from evalfolio.runner.planning.budgets import spent_on
 from evalfolio.runner.planning.history import EarlierRun, list_runs
 from evalfolio.runner.suite.expanding import with_bundle, with_variants
 from evalfolio.runner.suite.suites import LimitsSettings, Suite
@@ -30,14 +31,20 @@ class Trials:
     """Each trial is an ordinary run in an experiment of its own, so one that finished is never made again."""
 
     def __init__(
-        self, suite: Suite, lineage: Lineage, options: Options, limits: LimitsSettings, progress: OnOutcome | None
+        self,
+        suite: Suite,
+        lineage: Lineage,
+        store: Path,
+        options: Options,
+        limits: LimitsSettings,
+        progress: OnOutcome | None,
     ) -> None:
-        self.lineage, self._suite, self._options = lineage, suite, options
+        self.lineage, self._suite, self._store, self._options = lineage, suite, store, options
         self._limits, self._progress = limits, progress
         self._stored: dict[str, EarlierRun] = {}
         self._spent_usd: dict[str, float] = {}
         self._is_priced = False
-        for run in reversed(list_runs(options.out, suite.settings.name)):
+        for run in reversed(list_runs(store, suite.settings.name)):
             if run.header.experiment and run.header.experiment.settings.get("lineage") == lineage.id:
                 self._note(run.header.experiment.id, run)
 
@@ -87,8 +94,8 @@ class Trials:
             self._check_results(len(cases) * suite.settings.repetitions)
         name, left = f"{self.lineage.name}/{role}/v{number}", self._money_left()
         experiment = ExperimentSettings(id=label, name=name, kind="grow", settings={"lineage": self.lineage.id})
-        options = replace(self._options, experiment=experiment, budget=None if left is None else Budget(max(left, 0)))
-        [outcome] = run_suite(suite, options, self._progress)
+        options = replace(self._options, experiment=experiment, max_cost=None if left is None else max(left, 0))
+        [outcome] = run_suite(suite, self._store, options, self._progress)
         if outcome.folder.exists():
             self._note(label, EarlierRun(outcome.header, outcome.folder))
         raise_faults([outcome])
@@ -98,7 +105,7 @@ class Trials:
 
     def _suite_of(self, number: int, role: str) -> Suite:
         name = self.lineage.settings["variant"]
-        bundle = bundle_folder(lineage_folder(self._options.out, self.lineage), number)
+        bundle = bundle_folder(lineage_folder(self._store, self.lineage), number)
         return with_variants(
             self._suite, {f"{name} v{number} {role}": with_bundle(self._suite.settings.variants[name], bundle)}
         )

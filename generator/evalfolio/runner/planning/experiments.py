@@ -1,123 +1,97 @@
-"""Which experiment a command's runs belong to, and what is left of its budget."""
+"""Which experiment a command's runs belong to."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 from evalfolio.errors import ConfigError
 from evalfolio.run_format.models import ExperimentSettings
 from evalfolio.run_format.names import fingerprint, stable_id
-from evalfolio.runner.execution.options import Budget, Cost, Options, Outcome
 from evalfolio.runner.planning.history import EarlierRun
-from evalfolio.runner.planning.plans import Plan, job_key
-from evalfolio.runner.planning.provenance import new_id
-from evalfolio.runner.suite.expanding import UNNAMED
-from evalfolio.runner.suite.suites import Suite
+from evalfolio.runner.planning.prepared import PreparedVariant
+from evalfolio.runner.planning.provenance import new_id, pipeline_key
+from evalfolio.runner.planning.resuming import Start, find_twin
+from evalfolio.runner.suite.expanding import Design
 from evalfolio.text import did_you_mean
 
 
-def settle_experiment(plans: list[Plan], runs: list[EarlierRun], options: Options) -> Options:
-    """Give an expanded experiment its id: that of the same one before, if it is unfinished or nothing has changed."""
-    experiment, first = options.experiment, plans[0]
-    if experiment is None or experiment.id != UNNAMED:
-        return options
-    _check_metric(experiment, first)
-    key = fingerprint(experiment.name, experiment.settings, [plan.header.hashes["config"] for plan in plans])[:16]
-    if options.shard:
-        label = stable_id(experiment.name, key, job_key(first.header.git), options.fresh)
+def find_experiment(
+    variants: Sequence[PreparedVariant], design: Design | None, runs: list[EarlierRun]
+) -> ExperimentSettings | None:
+    """The one that the command names, that its sweep or ablation makes, or that was cut short. Else None."""
+    if stated := variants[0].options.experiment:
+        return stated
+    if design:
+        return _name_design(variants, design, runs)
+    return _find_unfinished(variants, runs)
+
+
+def new_experiment(starts: Sequence[Start]) -> ExperimentSettings:
+    """A plain one, of the variants that get a new run."""
+    first = starts[0].variant
+    name = first.header.suite
+    if first.options.shard:
+        label = stable_id(name, _config_hashes([start.variant for start in starts]), pipeline_key(first.header.git))
     else:
-        label = _find_earlier(plans, runs, key) or new_id(experiment.name)
-    settings = experiment.settings | {"variants": [plan.name for plan in plans], "key": key}
-    options = replace(options, experiment=experiment.model_copy(update={"id": label, "settings": settings}))
-    options = replace(options, budget=_tighter_budget(first.suite, options, _members(runs, label)))
-    for plan in plans:
-        plan.options = options
-    return options
+        label = new_id(name)
+    members = [start.variant.name for start in starts if not start.resumed]
+    return ExperimentSettings(id=label, name=name, settings={"variants": members})
 
 
-def find_open_experiment(plans: list[Plan], runs: list[EarlierRun], options: Options) -> ExperimentSettings | None:
-    """The experiment that these variants were last in, if one of them did not get to the end of it."""
-    latest = next(iter(_find_twins(plans, runs)), None)
-    experiment = latest and latest.header.experiment
-    if options.experiment or options.shard or not latest or not experiment:
-        return options.experiment
-    if options.fresh and not latest.header.fresh:
-        return None
-    finished = {run.header.variant for run in _members(runs, experiment.id) if run.has_ended}
-    pending = set(experiment.settings.get("variants", ())) - finished
-    return experiment if experiment.kind == "plain" and pending & {plan.name for plan in plans} else None
+def _name_design(variants: Sequence[PreparedVariant], design: Design, runs: list[EarlierRun]) -> ExperimentSettings:
+    first = variants[0]
+    _check_metric(design, first)
+    key = fingerprint(design.name, design.settings, _config_hashes(variants))[:16]
+    if first.options.shard:
+        label = stable_id(design.name, key, pipeline_key(first.header.git), first.options.fresh)
+    else:
+        label = _find_same_design(variants, runs, key) or new_id(design.name)
+    settings = design.settings | {"variants": [variant.name for variant in variants], "key": key}
+    return ExperimentSettings(id=label, name=design.name, kind=design.kind, settings=settings)
 
 
-def assign_experiment(plans: list[Plan], experiment: ExperimentSettings | None) -> None:
-    first = plans[0]
-    if experiment is None:
-        name, configs = first.header.suite, [plan.header.hashes["config"] for plan in plans]
-        label = stable_id(name, configs, job_key(first.header.git)) if first.options.shard else new_id(name)
-        members = [plan.name for plan in plans if not plan.is_resumed]
-        experiment = ExperimentSettings(id=label, name=name, settings={"variants": members})
-    positions = {name: position for position, name in enumerate(first.suite.settings.variants)}
-    for plan in plans:
-        if not plan.is_resumed:
-            own = {"position": positions[plan.name], "factors": plan.options.factors.get(plan.name, {})}
-            plan.header = plan.header.model_copy(update={"experiment": experiment.model_copy(update=own)})
-
-
-def _find_twins(plans: list[Plan], runs: list[EarlierRun]) -> list[EarlierRun]:
-    """Newest first."""
-    return sorted(filter(None, (plan.find_twin(runs) for plan in plans)), key=runs.index)
-
-
-def _check_metric(experiment: ExperimentSettings, plan: Plan) -> None:
-    metric, known = experiment.settings["metric"], plan.attempts.metrics
+def _check_metric(design: Design, variant: PreparedVariant) -> None:
+    metric, known = design.settings["metric"], variant.attempts.metrics
     if metric is not None and metric not in known:
-        place = plan.suite.document.place([experiment.kind, "metric"])
+        place = variant.suite.document.place([design.kind, "metric"])
         raise ConfigError(f"{place}: no scorer gives the metric {metric!r}. {did_you_mean(metric, known)}")
 
 
-def _find_earlier(plans: list[Plan], runs: list[EarlierRun], key: str) -> str | None:
-    twins = _find_twins(plans, runs)
-    latest = next(iter(twins), None)
-    if not latest or not (experiment := latest.header.experiment) or experiment.settings.get("key") != key:
+def _find_same_design(variants: Sequence[PreparedVariant], runs: list[EarlierRun], key: str) -> str | None:
+    """The id of the same sweep or ablation as last time, if that is unfinished or need not be measured again."""
+    twins = _find_twins(variants, runs)
+    experiment = _last_experiment(twins, fresh=variants[0].options.fresh)
+    if experiment is None or experiment.settings.get("key") != key:
         return None
-    members, fresh = _members(runs, experiment.id), plans[0].options.fresh
-    if any(run not in twins for run in members) or (fresh and not latest.header.fresh):
+    members = [run for run in runs if run.belongs_to(experiment.id)]
+    if any(run not in twins for run in members):
         return None
-    is_finished = len(members) == len(plans) and all(run.has_ended for run in members)
-    stands = not fresh and all(plan.target.is_reusable for plan in plans)
-    return experiment.id if stands or not is_finished else None
+    is_finished = len(members) == len(variants) and all(run.has_ended for run in members)
+    if is_finished and not all(variant.keeps_finished_runs for variant in variants):
+        return None
+    return experiment.id
 
 
-def _members(runs: list[EarlierRun], experiment: str) -> list[EarlierRun]:
-    return [run for run in runs if run.header.experiment and run.header.experiment.id == experiment]
+def _find_unfinished(variants: Sequence[PreparedVariant], runs: list[EarlierRun]) -> ExperimentSettings | None:
+    """The plain experiment that these variants were last in, if one of them did not get to the end of it."""
+    options = variants[0].options
+    experiment = _last_experiment(_find_twins(variants, runs), fresh=options.fresh)
+    if options.shard or experiment is None or experiment.kind != "plain":
+        return None
+    finished = {run.header.variant for run in runs if run.belongs_to(experiment.id) and run.has_ended}
+    pending = set(experiment.settings.get("variants", ())) - finished
+    return experiment if any(variant.name in pending for variant in variants) else None
 
 
-def _tighter_budget(suite: Suite, options: Options, members: list[EarlierRun]) -> Budget | None:
-    """A sweep's own budget is for the whole experiment, however many commands that takes."""
-    limit = suite.settings.sweep.budget.max_cost_usd if suite.settings.sweep else None
-    if limit is None:
-        return options.budget
-    left = max(0.0, limit / (options.shard or (1, 1))[1] - (0 if options.shard else spent_on(members).usd))
-    if options.budget and options.budget.limit_usd - options.budget.spent.usd < left:
-        return options.budget
-    place = suite.document.place(["sweep", "budget", "max_cost_usd"])
-    return Budget(left, reached=f"the sweep's budget of ${limit:g} is spent ({place}). Raise it to go on.")
+def _find_twins(variants: Sequence[PreparedVariant], runs: list[EarlierRun]) -> list[EarlierRun]:
+    """Newest first."""
+    return sorted(filter(None, (find_twin(variant, runs) for variant in variants)), key=runs.index)
 
 
-def spent_on(runs: Iterable[EarlierRun]) -> Cost:
-    """What these runs paid for outputs and grades, leaving out what they reused."""
-    cost = Cost()
-    for run in runs:
-        paid = {}  # An output is stored before a model grades it, and again after.
-        for _, _, result in run.lines():
-            for stage, usage in (("run", result.get("usage")), ("grading", result.get("grading_usage"))):
-                if stage not in result.get("reused", ()):
-                    paid[result["case"], result.get("repetition", 0), stage] = usage
-        for usage in paid.values():
-            cost.add(usage)
-    return cost
+def _last_experiment(twins: list[EarlierRun], *, fresh: bool) -> ExperimentSettings | None:
+    """That of the newest twin. `--fresh` carries on only what was started with it."""
+    if not twins or (fresh and not twins[0].header.fresh):
+        return None
+    return twins[0].header.experiment
 
 
-def explain_stop(outcomes: Sequence[Outcome], budget: Budget | None) -> None:
-    """Where the suite's budget and not the caller's stopped the work, the first variant that it stopped says so."""
-    stopped = next((outcome for outcome in outcomes if outcome.over_budget), None)
-    if stopped and budget:
-        stopped.fault = stopped.fault or budget.reached
+def _config_hashes(variants: Sequence[PreparedVariant]) -> list[str]:
+    return [variant.header.hashes["config"] for variant in variants]

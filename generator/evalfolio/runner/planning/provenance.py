@@ -20,6 +20,7 @@ from evalfolio.run_format.store import HEADER_FILE
 from evalfolio.version import __version__
 
 _NOTED_PACKAGES = ("openai", "anthropic")
+_PIPELINE_IDS = ("EVALFOLIO_RUN_KEY", "GITHUB_RUN_ID", "CI_PIPELINE_ID", "BUILDKITE_BUILD_ID", "CIRCLE_WORKFLOW_ID")
 _GENERATED = {".git", "__pycache__", ".DS_Store", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 
 
@@ -56,6 +57,12 @@ def read_git(folder: Path) -> Git | None:
         dirty=any(not line.startswith("#") for line in status.splitlines()),
         remote=_web_address(ask_git(folder, "remote", "get-url", "origin") or ""),
     )
+
+
+def pipeline_key(git: Git | None) -> list[str | None]:
+    """What the shards of one run have in common, on whichever machines they run."""
+    git = git or Git()
+    return [git.commit, git.branch, next(filter(None, map(os.environ.get, _PIPELINE_IDS)), None)]
 
 
 def _web_address(remote: str) -> str | None:

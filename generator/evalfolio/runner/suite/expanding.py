@@ -3,57 +3,60 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, Literal
 
 from evalfolio.errors import ConfigError
-from evalfolio.run_format.models import ExperimentSettings
-from evalfolio.runner.execution.options import Options
+from evalfolio.runner.options import Options
 from evalfolio.runner.planning.provenance import relative_path
 from evalfolio.runner.suite.ablations import write_bundles
 from evalfolio.runner.suite.bundles import find_bundle
-from evalfolio.runner.suite.suites import Suite, Variant
+from evalfolio.runner.suite.suites import AblationSettings, Suite, Variant
 from evalfolio.runner.suite.sweeps import expand_sweep
 from evalfolio.text import did_you_mean
 
-UNNAMED = "unnamed"
-"""The id of an experiment until it is known whether it carries an earlier one on."""
+
+@dataclass(frozen=True)
+class Design:
+    """A sweep or an ablation: an experiment that has no id yet, since it may carry on an earlier one."""
+
+    name: str
+    kind: Literal["sweep", "ablation"]
+    settings: dict[str, Any]
+    levels: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For a sweep: each variant's level of each factor."""
 
 
 @contextmanager
-def expand(suite: Suite, options: Options) -> Iterator[tuple[Suite, Options]]:
+def expand(suite: Suite, options: Options) -> Iterator[tuple[Suite, Design | None]]:
     """The suite as it is to be run. Asking for its own variants by name runs them as they are written."""
     settings = suite.settings
     if options.experiment or (options.variants and set(options.variants) <= set(settings.variants)):
-        yield suite, options
+        yield suite, None
     elif settings.sweep and settings.ablation:
         place = suite.document.place(["ablation"])
         raise ConfigError(f"{place}: a suite runs a sweep or an ablation, not both. Move one to a file of its own.")
-    elif settings.sweep:
-        variants, levels, design = expand_sweep(
-            suite, settings.sweep, choose_variant(suite, "sweep", settings.sweep.variant)
-        )
-        experiment = ExperimentSettings(
-            id=UNNAMED, name=settings.sweep.name or f"{settings.name}-sweep", kind="sweep", settings=design
-        )
-        yield with_variants(suite, variants), replace(options, experiment=experiment, factors=levels)
+    elif sweep := settings.sweep:
+        variants, levels, stated = expand_sweep(suite, sweep, choose_variant(suite, "sweep", sweep.variant))
+        yield with_variants(suite, variants), Design(sweep.name or f"{settings.name}-sweep", "sweep", stated, levels)
     elif settings.ablation:
-        base = choose_variant(suite, "ablation", settings.ablation.variant)
         with tempfile.TemporaryDirectory(prefix="evalfolio-bundles-", ignore_cleanup_errors=True) as scratch:
-            folders, components = write_bundles(
-                suite, settings.ablation, find_bundle(suite, base, "ablation"), Path(scratch)
-            )
-            # Workers get the suite's files under another root, where only a relative path still leads to them.
-            paths = {
-                name: relative_path(path, suite.folder) if options.dask else path for name, path in folders.items()
-            }
-            variants = {name: with_bundle(settings.variants[base], path) for name, path in paths.items()}
-            name = settings.ablation.name or f"{settings.name}-ablation"
-            design = {"components": components, "metric": settings.ablation.metric}
-            experiment = ExperimentSettings(id=UNNAMED, name=name, kind="ablation", settings=design)
-            yield with_variants(suite, variants), replace(options, experiment=experiment)
+            yield _expand_ablation(suite, settings.ablation, Path(scratch), options)
     else:
-        yield suite, options
+        yield suite, None
+
+
+def _expand_ablation(suite: Suite, ablation: AblationSettings, scratch: Path, options: Options) -> tuple[Suite, Design]:
+    base = choose_variant(suite, "ablation", ablation.variant)
+    folders, components = write_bundles(suite, ablation, find_bundle(suite, base, "ablation"), scratch)
+    # Workers get the suite's files under another root, where only a relative path still leads to them.
+    paths = {name: relative_path(path, suite.folder) if options.dask else path for name, path in folders.items()}
+    variants = {name: with_bundle(suite.settings.variants[base], path) for name, path in paths.items()}
+    name = ablation.name or f"{suite.settings.name}-ablation"
+    return with_variants(suite, variants), Design(
+        name, "ablation", {"components": components, "metric": ablation.metric}
+    )
 
 
 def choose_variant(suite: Suite, key: str, name: str | None) -> str:

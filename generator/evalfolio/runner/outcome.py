@@ -1,10 +1,10 @@
-"""What is asked of the engine, and what it reports."""
+"""What `evalfolio.run` says of each variant."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evalfolio.run_format.models import ExperimentSettings, Header, Usage
+from evalfolio.run_format.models import Header, Usage
 
 
 @dataclass
@@ -20,36 +20,6 @@ class Cost:
             cost = usage.get("cost_usd")
             self.usd += cost or 0
             self.unpriced += cost is None or "unpriced_calls" in usage
-
-
-@dataclass
-class Budget:
-    """A limit on money spent now. Several calls to the engine may share one."""
-
-    limit_usd: float
-    spent: Cost = field(default_factory=Cost)
-    is_reached: bool = False
-    """An attempt did not fit, so no further run that costs money starts."""
-    reached: str | None = None
-    """Set for a budget that the suite states: the fault of the run that it stops."""
-
-
-@dataclass(frozen=True)
-class Options:
-    out: Path = Path("runs")
-    variants: Sequence[str] = ()
-    """Unstated: all."""
-    limit: int | None = None
-    concurrency: int | None = None
-    fresh: bool = False
-    budget: Budget | None = None
-    dask: str | None = None
-    shard: tuple[int, int] | None = None
-    """This job's number, from 1, and how many jobs there are."""
-    experiment: ExperimentSettings | None = None
-    """Every variant gets a run in an experiment that is given, even one that has not changed."""
-    factors: dict[str, dict[str, str]] = field(default_factory=dict)
-    """For a sweep: each variant's level of each factor."""
 
 
 @dataclass
@@ -92,3 +62,7 @@ class Outcome:
     over_budget: bool = False
     fault: str | None = None
     """Why the run stopped, if not for the budget."""
+
+
+OnOutcome = Callable[[Outcome], None]
+"""Called now and then with a variant's outcome so far."""
