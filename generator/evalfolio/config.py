@@ -3,15 +3,17 @@
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict, get_args
+from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
 
 from evalfolio.errors import ConfigError
-from evalfolio.run_format.models import Metric, describe_invalid
+from evalfolio.run_format.models import Metric
 from evalfolio.run_format.prices import Price
-from evalfolio.text import did_you_mean
+from evalfolio.validation.lists import listed
+from evalfolio.validation.mistakes import Keys, explain_mistake
 
 CONFIG_FILE = "evalfolio.toml"
 
@@ -21,7 +23,7 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
 
 
 LocalPath = Annotated[Path, AfterValidator(_beside_config)]
-Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Names = Annotated[list[str], BeforeValidator(listed)]
 WebAddress = Annotated[str, Field(pattern=r"^https?://\S+$")]
 
 
@@ -75,8 +77,8 @@ class Config(Section):
     columns: dict[str, Names] = {}
     case_list: LocalPath | None = None
     date_order: Literal["day-first", "month-first"] | None = None
-    aliases: Aliases = Field(default_factory=Aliases)
     suites: dict[str, SuiteConfig] = {}
+    aliases: Aliases = Field(default_factory=Aliases)
     prices: dict[str, Price] = {}
     """Per variant or model, for results that have tokens but no cost."""
     exclude: dict[str, str] = {}
@@ -119,8 +121,8 @@ class Settings(TypedDict, total=False):
     columns: Mapping[str, str | Sequence[str]] | None
     case_list: str | Path | None
     date_order: Literal["day-first", "month-first"] | None
-    aliases: Mapping[str, Mapping[str, str]] | None
     suites: Mapping[str, Mapping[str, Any]] | None
+    aliases: Mapping[str, Mapping[str, str]] | None
     prices: Mapping[str, Mapping[str, float]] | None
     exclude: Mapping[str, str] | None
 
@@ -147,19 +149,17 @@ def _validate(data: dict[str, Any], where: str, text: str = "", folder: Path | N
     try:
         return Config.model_validate(data, context={"folder": folder} if folder else None)
     except ValidationError as error:
-        first = error.errors()[0]
-        key = str(first["loc"][-1])
-        if found := re.search(rf"(?m)^[ \t]*(\[[^\]\n]*)?\"?\b{re.escape(key)}\"?[ \t]*[=.\]]", text):
-            where += f":{text.count(chr(10), 0, found.end()) + 1}"
-        if first["type"] == "extra_forbidden":
-            raise ConfigError(
-                f"{where}: unknown key {key!r}. {did_you_mean(key, _keys_at(first['loc'][:-1]))}"
-            ) from None
-        raise ConfigError(f"{where}: {describe_invalid(error)}. Correct that setting.") from None
+        raise ConfigError(explain_mistake(error, Config, where, partial(_find_line, text))) from None
 
 
-def _keys_at(place: Sequence[str | int]) -> list[str]:
-    section: Any = Config
-    for step in place:
-        section = get_args(section)[1] if get_args(section) else section.model_fields[step].annotation
-    return list(section.model_fields)
+def _find_line(text: str, keys: Keys) -> int | None:
+    """Of the deepest of `keys` that is written. tomllib keeps no lines, so each key is sought after its parent."""
+    text = re.sub(r"(?m)^[ \t]*#.*", "", text)  # A key in a comment is not the one.
+    position = 0
+    for key in keys:
+        # At the start of a line, or within a [table.header], a dotted.key or an {inline, table}.
+        written = re.compile(rf"""(?m)(^|[\[.{{,])[ \t]*["']?{re.escape(str(key))}["']?(?=[ \t]*[=.\]])""")
+        if not (found := written.search(text, position)):
+            break
+        position = found.end()
+    return text.count("\n", 0, position) + 1 if position else None

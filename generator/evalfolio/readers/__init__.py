@@ -15,8 +15,9 @@ from evalfolio.errors import ArtifactError
 from evalfolio.files.jsonio import as_utf8
 from evalfolio.files.markers import REVIEWS_FOLDER, SITE_MANIFEST
 from evalfolio.readers.base import Candidate, Claim, RawRun, Reader, ReadOptions
-from evalfolio.run_format.models import Header, Lineage, Result, describe_invalid
+from evalfolio.run_format.models import Header, Lineage, Result
 from evalfolio.run_format.store import HEADER_FILE, validate_result
+from evalfolio.validation.mistakes import describe_invalid
 
 # The first to claim a file reads it. Each is imported only when a file gets that far.
 FORMATS = (

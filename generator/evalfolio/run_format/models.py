@@ -11,7 +11,6 @@ from pydantic import (
     ConfigDict,
     Field,
     TypeAdapter,
-    ValidationError,
     field_validator,
     model_validator,
     with_config,
@@ -392,11 +391,3 @@ class Review(Stored):
     reviewer: str = ""
     """Unstated: the file's name."""
     at: Moment | None = None
-
-
-def describe_invalid(error: ValidationError) -> str:
-    """The first fault in one line, without the value, which may be long or secret."""
-    first = error.errors()[0]
-    place = ".".join(map(str, first["loc"]))
-    message = first["msg"].removeprefix("Value error, ")
-    return f"{place}: {message}" if place else message

@@ -11,8 +11,9 @@ from pydantic import ValidationError
 from evalfolio.errors import ArtifactError
 from evalfolio.files.atomic import write_atomically
 from evalfolio.files.jsonio import NestingError, dump_json, numbered_lines, parse_json, read_json
-from evalfolio.run_format.models import RESULT, RUN_SCHEMA, Header, Result, describe_invalid
+from evalfolio.run_format.models import RESULT, RUN_SCHEMA, Header, Result
 from evalfolio.run_format.names import file_name
+from evalfolio.validation.mistakes import describe_invalid
 
 HEADER_FILE = "run.json"
 MAX_HEADER_BYTES = 64 << 20

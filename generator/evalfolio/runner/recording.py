@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from evalfolio.errors import ConfigError, OutputError
 from evalfolio.files.jsonio import as_text, dump_json, parse_json
 from evalfolio.privacy.redaction import KnownValues, Redactor
-from evalfolio.run_format.models import Header, Monitor, Result, describe_invalid
+from evalfolio.run_format.models import Header, Monitor, Result
 from evalfolio.run_format.names import fingerprint
 from evalfolio.run_format.store import ResultLog, run_folder, validate_result, write_header
 from evalfolio.runner.execution.writing import RunWriter
@@ -27,6 +27,7 @@ from evalfolio.runner.planning.provenance import (
     writer_name,
 )
 from evalfolio.text import did_you_mean
+from evalfolio.validation.mistakes import describe_invalid
 
 _COUNTER_FILE = ".repetitions"
 

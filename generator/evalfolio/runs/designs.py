@@ -6,7 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from evalfolio.errors import ArtifactError
 from evalfolio.readers.conventions import conventions_of
-from evalfolio.run_format.models import ExperimentSettings, describe_invalid
+from evalfolio.run_format.models import ExperimentSettings
+from evalfolio.validation.mistakes import describe_invalid
 
 Spend = Literal["cost", "tokens", "latency", "llm_calls"]
 

@@ -15,10 +15,11 @@ from evalfolio.files.jsonio import numbered_lines, parse_json
 from evalfolio.files.markers import REVIEWS_FOLDER
 from evalfolio.privacy.redaction import Redactor
 from evalfolio.readers import is_reviews
-from evalfolio.run_format.models import Review, describe_invalid
+from evalfolio.run_format.models import Review
 from evalfolio.runs.pairing import positions_in
 from evalfolio.runs.run import Reviewed, Run
 from evalfolio.runs.scale import Scale
+from evalfolio.validation.mistakes import describe_invalid
 
 REVIEW_METRIC = "review"
 """Takes the grades of runs that have no metric of their own."""

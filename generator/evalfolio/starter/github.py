@@ -12,9 +12,10 @@ from pydantic import ValidationError
 
 from evalfolio.errors import ConfigError
 from evalfolio.files.git import ask_git
-from evalfolio.run_format.models import describe_invalid
 from evalfolio.runner.providers import AnthropicSettings, OpenAISettings, ProviderSettings
+from evalfolio.runner.suite.vocabulary import SECTION_WORDS
 from evalfolio.starter.project import Files, render
+from evalfolio.validation.mistakes import explain_mistake
 
 WORKFLOW = Path(".github", "workflows", "evalfolio.yml")
 USUAL_BRANCHES = ("main", "master")
@@ -59,7 +60,8 @@ def find_secrets(suite: Any) -> list[str]:
         try:
             settings = _PROVIDERS[api].model_validate(block)
         except ValidationError as error:
-            raise ConfigError(f"The suite's {api} block: {describe_invalid(error)}. Correct that key.") from None
+            where = f"The suite's {api} block"
+            raise ConfigError(explain_mistake(error, _PROVIDERS[api], where, vocabulary=SECTION_WORDS)) from None
         names += [settings.key_variable(), *re.findall(r"\$\{(\w+)\}", f"{settings.base_url} {settings.headers}")]
     return list(dict.fromkeys(filter(None, names)))
 

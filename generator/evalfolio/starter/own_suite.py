@@ -13,13 +13,13 @@ from pydantic import ValidationError
 
 from evalfolio.errors import ConfigError
 from evalfolio.files.jsonio import as_text
-from evalfolio.run_format.models import describe_invalid
 from evalfolio.runner.planning.provenance import relative_path
 from evalfolio.runner.providers import AnthropicSettings, OpenAISettings
 from evalfolio.runner.scorers.entries import make_scorers
 from evalfolio.runner.suite.cases import Case, read_cases
 from evalfolio.runner.suite.templating import load_template
 from evalfolio.text import count
+from evalfolio.validation.mistakes import describe_invalid
 
 _NUMBER = re.compile(r"[-+]?[$€£]?\d[\d,]*(\.\d+)?%?")
 _LONGEST_PHRASE = 6

@@ -1,7 +1,5 @@
 """Carries out a plan: many attempts at once, each result stored as soon as it exists."""
 
-import asyncio
-import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, closing
 from itertools import chain
@@ -17,10 +15,10 @@ from evalfolio.runner.planning.locks import lock_run
 from evalfolio.runner.planning.plans import RunPlan
 from evalfolio.runner.planning.provenance import now, writer_name
 from evalfolio.runner.planning.reuse import Need, ResultReader
+from evalfolio.runner.workers import work_through
 
 Perform = Callable[[Attempt, Callable[[bytes], None]], Awaitable[Done]]
 
-_REPORT_EVERY_S = 0.1
 _UNKNOWN_COST = (
     "an attempt's cost is unknown, so the limit on cost cannot be kept. "
     "Add `price` to the variant and to any judge, and have an agent report its usage."
@@ -38,7 +36,6 @@ class Execution:
         self._reader = ResultReader(plan.stored)
         self._log: ResultLog | None = None
         self._models: set[str] = set()
-        self._next_report = 0.0
         self._write_error: OSError | None = None
 
     async def run(self, concurrency: int, locks: ExitStack) -> Outcome:
@@ -52,11 +49,10 @@ class Execution:
                     lock_run(plan.folder, self._variant.options.shard, locks)
                 header = plan.header.model_copy(update={"started_at": plan.header.started_at or now()})
                 with RunWriter(plan.folder, header) as writer:
-                    await self._work_through(concurrency)
+                    await self._fill_slots(concurrency)
                     self._conclude(writer)
                 outcome.header = writer.header
-        if self._progress:
-            self._progress(outcome)
+        self._report()
         return outcome
 
     def _count_resumed(self) -> None:
@@ -80,43 +76,38 @@ class Execution:
         is_graded_by_model = self._variant.attempts.is_paid and need < Need.COPY
         return is_graded_by_model or (need == Need.OUTPUT and not self._variant.target.is_free)
 
-    async def _work_through(self, concurrency: int) -> None:
+    async def _fill_slots(self, concurrency: int) -> None:
         # Copies go first, since they are free: a run that stops early still has them all.
         slots = chain(self._slots_needing({Need.COPY}), self._slots_needing({Need.OUTPUT, Need.GRADES, Need.RETRY}))
-        workers = [asyncio.create_task(self._work(slots)) for _ in range(concurrency)]
         try:
-            await asyncio.gather(*workers)
+            await work_through(slots, self._work, concurrency, until=self._has_stopped, report=self._report)
         except OSError as error:
             raise RunError(
                 f"{error.filename or self._plan.folder}: {error.strerror or error}. "
                 "The results so far are kept. Put that right and run the same command again."
             ) from None
         finally:
-            for worker in workers:
-                worker.cancel()
-            await asyncio.wait(workers)
             self._close_log()
 
-    async def _work(self, slots: Iterator[int]) -> None:
-        outcome = self.outcome
-        for slot in slots:
-            allowance = self._allowance if self._allowance and self._may_cost(self._plan.stored.needs[slot]) else None
-            if allowance and not await allowance.admit():
-                outcome.over_budget = True
+    def _has_stopped(self) -> bool:
+        return self.outcome.fault is not None or self.outcome.over_budget
+
+    async def _work(self, slot: int) -> None:
+        allowance = self._allowance if self._allowance and self._may_cost(self._plan.stored.needs[slot]) else None
+        if allowance and not await allowance.admit():
+            self.outcome.over_budget = True
+            return
+        done = Done(None, None)
+        try:
+            if self._has_stopped():  # It may have, while this attempt waited to be admitted.
                 return
-            done = Done(None, None)
-            try:
-                if outcome.fault or outcome.over_budget:
-                    return
-                attempt = self._make_attempt(slot)
-                perform = self._variant.attempts.perform if attempt.keeps_grades else self._perform
-                done = await perform(attempt, self._store)
-                self._accept(attempt, done)
-            finally:
-                if allowance:
-                    allowance.book(done.account.spent if done.account else ())
-            if time.monotonic() > self._next_report:
-                await self._report()
+            attempt = self._make_attempt(slot)
+            perform = self._variant.attempts.perform if attempt.keeps_grades else self._perform
+            done = await perform(attempt, self._store)
+            self._accept(attempt, done)
+        finally:
+            if allowance:
+                allowance.book(done.account.spent if done.account else ())
 
     def _make_attempt(self, slot: int) -> Attempt:
         variant, need = self._variant, self._plan.stored.needs[slot]
@@ -185,11 +176,9 @@ class Execution:
         if account.model and len(self._models) < 10:
             self._models.add(account.model)
 
-    async def _report(self) -> None:
-        self._next_report = time.monotonic() + _REPORT_EVERY_S
+    def _report(self) -> None:
         if self._progress:
             self._progress(self.outcome)
-        await asyncio.sleep(0)  # Attempts that never wait would otherwise keep Ctrl-C from being seen.
 
     def _conclude(self, writer: RunWriter) -> None:
         outcome, settings = self.outcome, writer.header.settings

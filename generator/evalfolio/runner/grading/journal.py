@@ -15,6 +15,7 @@ from evalfolio.runner.planning.provenance import inherited_credentials, writer_n
 from evalfolio.runner.providers import Fatal
 from evalfolio.runner.scorers import Scorer, grade
 from evalfolio.runner.scorers.scoring import only_grades
+from evalfolio.runner.workers import work_through
 
 Key = tuple[str, int]
 Task = tuple[Result, Sequence[Scorer]]
@@ -55,34 +56,33 @@ class Journal:
 
     def list_unscored(self) -> list[str]:
         """A reason for each result that has a null among its new scores."""
-        nulls = ((key, name) for key, each in self.grades.items() for name, s in each["scores"].items() if s is None)
-        return list({key: self.grades[key]["reasons"].get(name) or "" for key, name in nulls}.values())
+        reasons = []
+        for graded in self.grades.values():
+            if unscored := [name for name, score in graded["scores"].items() if score is None]:
+                reasons.append(graded["reasons"].get(unscored[-1]) or "")
+        return reasons
 
     def discard(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
 
     async def _grade_all(self, tasks: Iterable[Task], concurrency: int, advance: Callable[[], None]) -> None:
-        pending = iter(tasks)
-        faults: list[Exception] = []
+        faults: list[Fatal] = []
 
-        async def work() -> None:
+        async def work(task: Task) -> None:
             try:
-                while not faults and (task := next(pending, None)):
-                    await self._grade(*task)
-                    advance()
-                    await asyncio.sleep(0)  # Lets Ctrl-C through where no scorer ever waits.
-            except Exception as error:  # The other workers finish the calls that they have paid for.
-                faults.append(error)
+                await self._grade(*task)
+            except Fatal as fault:
+                faults.append(fault)
+            else:
+                advance()
 
         try:
-            await asyncio.gather(*(work() for _ in range(concurrency)))
+            await work_through(tasks, work, concurrency, until=lambda: bool(faults))
         finally:
             for scorer in self._scorers:
                 await scorer.aclose()
-        if faults and isinstance(faults[0], Fatal):
-            raise Fatal(f"{faults[0]} The grades paid for so far are kept.")
         if faults:
-            raise faults[0]
+            raise Fatal(f"{faults[0]} The grades paid for so far are kept.")
 
     async def _grade(self, result: Result, scorers: Sequence[Scorer]) -> None:
         key = key_of(result)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from evalfolio.errors import ConfigError
 from evalfolio.runner.scorers import Scorer
-from evalfolio.runner.scorers.base import listed
 from evalfolio.runner.scorers.entries import KINDS, build_scorer, check_names
 from evalfolio.runner.suite.yaml_files import read_yaml
 from evalfolio.runner.user_code.loading import forget_user_code
+from evalfolio.validation.lists import listed
 
 
 def read_scorers(names: Iterable[str]) -> list[Scorer]:

@@ -10,9 +10,9 @@ from pydantic import BaseModel, ValidationError
 
 from evalfolio.errors import ArtifactError
 from evalfolio.files.jsonio import parse_json
-from evalfolio.run_format.models import describe_invalid
 from evalfolio.runner.suite.bundles import copy_bundle, list_bundle
 from evalfolio.text import shorten
+from evalfolio.validation.mistakes import describe_invalid
 
 MAX_FILES = 200
 MAX_BYTES = 1 << 20

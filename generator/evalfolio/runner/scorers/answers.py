@@ -16,7 +16,6 @@ from evalfolio.runner.scorers.base import (
     Grade,
     Receipt,
     Scorer,
-    Texts,
     Unscorable,
     answer_text,
     case_field,
@@ -24,6 +23,7 @@ from evalfolio.runner.scorers.base import (
     quote,
     quote_all,
 )
+from evalfolio.validation.lists import Texts
 
 _NUMBER = re.compile(
     r"(?:(?<![\w)])(?P<minus>[-−–])[$€£]?)?(?<![\d.])"

@@ -15,6 +15,7 @@ from evalfolio.files.jsonio import as_text, parse_json
 from evalfolio.run_format.models import Metric, Result, Usage
 from evalfolio.run_format.names import fingerprint
 from evalfolio.text import shorten
+from evalfolio.validation.lists import listed
 
 OPTIONS = ConfigDict(
     frozen=True,
@@ -127,17 +128,9 @@ def _check_pattern(pattern: str) -> str:
     return pattern
 
 
-def listed(value: Any) -> list[Any]:
-    if isinstance(value, list | tuple):
-        return list(value)
-    return [] if value is None else [value]
-
-
 File = Annotated[Path, BeforeValidator(_resolve)]
 """Written relative to the suite."""
 Pattern = Annotated[str, AfterValidator(_check_pattern)]
-Texts = Annotated[tuple[str, ...], BeforeValidator(listed)]
-"""One text or several."""
 
 
 def structured(value: Any) -> Any:

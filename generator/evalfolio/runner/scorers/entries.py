@@ -1,18 +1,17 @@
 """From an entry in a suite's `scorers` to a scorer."""
 
-import re
 from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from evalfolio.errors import ConfigError
-from evalfolio.run_format.models import describe_invalid
 from evalfolio.runner.scorers.base import Scorer
-from evalfolio.runner.suite.unknown_keys import suggest_key
+from evalfolio.runner.suite.vocabulary import SECTION_WORDS
 from evalfolio.text import did_you_mean
+from evalfolio.validation.mistakes import explain_mistake
 
 KINDS = {
     "exact": "matching.Exact",
@@ -83,7 +82,7 @@ def build_scorer(entry: Any, folder: Path) -> Scorer:
         scorer = scorer_class.model_validate({"name": default_name, **options}, context={"folder": folder})
         _check_thresholds(scorer)
     except ValidationError as error:
-        raise ConfigError(f"Scorer {kind}: {_describe(error, scorer_class)}") from None
+        raise ConfigError(explain_mistake(error, scorer_class, f"Scorer {kind}", vocabulary=SECTION_WORDS)) from None
     return scorer
 
 
@@ -105,32 +104,42 @@ def _load_kind(kind: str) -> type[Scorer]:
 
 
 def _split(entry: Any) -> tuple[str, dict[str, Any]]:
+    """The kind and its options, whichever way the entry is written."""
     if isinstance(entry, str):
-        return ("python", {"function": entry}) if re.search(r"\.py:", entry) else (entry, {})
+        return ("python", {"function": entry}) if ".py:" in entry else (entry, {})
     if not isinstance(entry, Mapping) or not entry:
         raise ConfigError("A scorer is a name such as exact, a function such as checks.py:is_polite, or a mapping.")
     options = {str(key): value for key, value in entry.items()}
     if "type" in options:
         kind, implied = _split(str(options.pop("type")))
         return kind, implied | options
-    key = next((key for key in options if key in KINDS), None) or next(
-        (key for key in options if key != "name"), "name"
-    )
-    if key == "name" or (key not in KINDS and str(options.get("name")) in KINDS):
+    key = _find_kind_key(options)
+    if key is None:
         return str(options["name"]), options
     kind, implied = _split(key)
-    value, main_option = options.pop(key), _load_kind(kind).main_option
-    if isinstance(value, Mapping) and not (kind == "json_schema" and value.keys() & {"type", "$schema", "properties"}):
-        return kind, implied | dict(value) | options
+    nested = _read_nested(kind, options.pop(key))
+    return kind, implied | nested | options
+
+
+def _find_kind_key(options: dict[str, Any]) -> str | None:
+    """The key that names the kind, as in `{regex: "[0-9]+"}`. None if `name` does, as in `{name: exact}`."""
+    for key in options:
+        if key in KINDS:
+            return key
+    if str(options.get("name")) in KINDS:
+        return None
+    return next((key for key in options if key != "name"), None)
+
+
+def _read_nested(kind: str, value: Any) -> dict[str, Any]:
+    """What stands under a kind's key: its options, the value of its main option, or nothing."""
+    main_option = _load_kind(kind).main_option
     if value is None:
-        return kind, implied | options
+        return {}
+    if isinstance(value, Mapping):
+        is_schema = kind == "json_schema" and value.keys() & {"type", "$schema", "properties"}
+        if not is_schema:
+            return dict(value)
     if main_option is None:
         raise ConfigError(f"Scorer {kind}: write its options as a mapping of names to values.")
-    return kind, implied | {main_option: value} | options
-
-
-def _describe(error: ValidationError, model: type[BaseModel]) -> str:
-    unknown = next((fault for fault in error.errors() if fault["type"] == "extra_forbidden"), None)
-    if unknown is None:
-        return f"{describe_invalid(error).rstrip('.')}."
-    return f"unknown option {'.'.join(map(str, unknown['loc']))!r}. {suggest_key(model, unknown['loc'])}"
+    return {main_option: value}

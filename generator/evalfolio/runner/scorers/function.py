@@ -13,10 +13,11 @@ from pydantic import BaseModel, BeforeValidator, Field
 from evalfolio.files.jsonio import as_text
 from evalfolio.run_format.models import Result
 from evalfolio.run_format.names import fingerprint
-from evalfolio.runner.scorers.base import OPTIONS, File, Grade, Grades, Receipt, Scorer, Unscorable, listed, quote
+from evalfolio.runner.scorers.base import OPTIONS, File, Grade, Grades, Receipt, Scorer, Unscorable, quote
 from evalfolio.runner.user_code.loading import load_function
 from evalfolio.runner.user_code.source_code import Reach
 from evalfolio.text import did_you_mean
+from evalfolio.validation.lists import listed
 
 _IN_ORDER = ("output", "expected", "input")
 _SUPPLIED: dict[str, Callable[[Any], Any]] = {

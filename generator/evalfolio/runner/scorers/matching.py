@@ -14,7 +14,6 @@ from evalfolio.runner.scorers.base import (
     Pattern,
     Receipt,
     Scorer,
-    Texts,
     Unscorable,
     answer_text,
     case_field,
@@ -23,6 +22,7 @@ from evalfolio.runner.scorers.base import (
     quote,
     quote_all,
 )
+from evalfolio.validation.lists import Texts
 
 _UNWILLING = (
     r" (?:really |simply )?(?:can ?not|can't|won't|will not)|(?:'m| am) (?:unable|not (?:able|going|allowed)) to"

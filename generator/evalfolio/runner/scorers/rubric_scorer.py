@@ -14,9 +14,10 @@ from evalfolio.files.jsonio import as_text
 from evalfolio.run_format.models import Result
 from evalfolio.run_format.names import fingerprint
 from evalfolio.runner.providers import Message
-from evalfolio.runner.scorers.base import File, Receipt, Texts, Unscorable, case_field
+from evalfolio.runner.scorers.base import File, Receipt, Unscorable, case_field
 from evalfolio.runner.scorers.model_scorer import PaidScorer
 from evalfolio.text import shorten
+from evalfolio.validation.lists import Texts
 
 Verdict = TypeVar("Verdict")
 

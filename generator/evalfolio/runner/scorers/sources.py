@@ -17,12 +17,12 @@ from evalfolio.runner.scorers.base import (
     Unscorable,
     answer_text,
     case_field,
-    listed,
     quote,
     quote_all,
     structured,
 )
 from evalfolio.runner.scorers.overlap import split_words
+from evalfolio.validation.lists import listed
 
 Measure = Literal["hit", "recall", "mrr", "ndcg"]
 

@@ -6,18 +6,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, NonNegativeInt, model_validator
 
 from evalfolio.run_format.models import Event, Result
-from evalfolio.runner.scorers.base import (
-    OPTIONS,
-    PASS,
-    Grade,
-    Receipt,
-    Scorer,
-    Unscorable,
-    case_field,
-    listed,
-    structured,
-)
+from evalfolio.runner.scorers.base import OPTIONS, PASS, Grade, Receipt, Scorer, Unscorable, case_field, structured
 from evalfolio.runner.scorers.structure import find_difference
+from evalfolio.validation.lists import listed
 
 
 class Call(BaseModel):

@@ -15,9 +15,10 @@ from evalfolio.errors import ArtifactError, ConfigError
 from evalfolio.files.jsonio import as_text, parse_json
 from evalfolio.files.sheets import UNNAMED, normalise_name, read_sheet
 from evalfolio.readers.labels import id_from_input
-from evalfolio.run_format.models import Adversarial, describe_invalid
+from evalfolio.run_format.models import Adversarial
 from evalfolio.run_format.names import fingerprint
 from evalfolio.runner.suite.yaml_files import Keys, YamlFile, read_yaml
+from evalfolio.validation.mistakes import describe_invalid
 
 COLUMNS = {
     "id": ("id", "case", "case_id", "task_id", "question_id", "sample_id", "instance_id", "test_id"),

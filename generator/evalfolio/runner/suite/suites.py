@@ -16,17 +16,17 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic_core import PydanticCustomError
 
 from evalfolio.errors import ConfigError
 from evalfolio.run_format.models import Metric
 from evalfolio.runner.providers import AnthropicSettings, OpenAISettings, Price
-from evalfolio.runner.scorers.base import Texts, listed
 from evalfolio.runner.suite.cases import Case, list_cases, read_cases
-from evalfolio.runner.suite.unknown_keys import suggest_key
+from evalfolio.runner.suite.vocabulary import SUITE_WORDS
 from evalfolio.runner.suite.yaml_files import YamlFile, read_yaml
 from evalfolio.runs.designs import AblationDesign, SweepRule
 from evalfolio.text import did_you_mean
+from evalfolio.validation.lists import Texts, listed
+from evalfolio.validation.mistakes import explain_mistake, mistake_at
 
 _TEMPLATES = {"prompt", "prompt_file"}
 _CHAT = {*_TEMPLATES, "system", "system_file", "tools", "max_steps"}
@@ -113,8 +113,9 @@ class Variant(SuiteSection):
         given = self.model_fields_set
         if len(given & set(_OWN_KEYS)) != 1:
             raise ValueError(f"a variant needs exactly one of {', '.join(_OWN_KEYS)}")
-        for key in sorted(given & set().union(*_OWN_KEYS.values()) - _OWN_KEYS[self.kind]):
-            raise PydanticCustomError("misplaced", f"has no effect on a variant of kind {self.kind}", {"key": key})
+        of_other_kinds = set().union(*_OWN_KEYS.values()) - _OWN_KEYS[self.kind]
+        if misplaced := given & of_other_kinds:
+            raise mistake_at(min(misplaced), f"has no effect on a variant of kind {self.kind}")
         for key in ("prompt", "system"):
             if {key, f"{key}_file"} <= given:
                 raise ValueError(f"give {key} or {key}_file, not both")
@@ -198,6 +199,17 @@ class Settings(SuiteSection):
     grow: Grow | None = None
     notes: str = ""
 
+    @field_validator("variants", mode="before")
+    @classmethod
+    def _check_variants(cls, variants: Any) -> Any:
+        remedy = 'write each variant as a name and its keys, such as `mine: {python: "bot.py:answer"}`'
+        if not isinstance(variants, Mapping):
+            raise ValueError(remedy)
+        for name, keys in variants.items():
+            if not isinstance(keys, Mapping | Variant):
+                raise mistake_at(str(name), remedy)
+        return variants
+
 
 @dataclass(frozen=True)
 class Suite:
@@ -225,7 +237,7 @@ def load_suite(source: str | Path | Mapping[str, Any]) -> Suite:
     try:
         settings = Settings.model_validate(data)
     except ValidationError as error:
-        raise ConfigError(_explain(error, document)) from None
+        raise ConfigError(explain_mistake(error, Settings, document.where, document.find_line, SUITE_WORDS)) from None
     cases = _load_cases(document, folder)
     _check_tags(settings, cases, document)
     return Suite(settings, cases, folder.absolute(), document)
@@ -249,21 +261,3 @@ def _check_tags(settings: Settings, cases: list[Case], document: YamlFile) -> No
         if tag not in tags:
             place = document.place(["must_pass"])
             raise ConfigError(f"{place}: no case has the tag {tag!r}. {did_you_mean(tag, sorted(tags))}")
-
-
-def _explain(error: ValidationError, document: YamlFile) -> str:
-    # A misspelt key is also a missing one, and the spelling is the cause.
-    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-    keys = [*fault["loc"], *([fault["ctx"]["key"]] if fault["type"] == "misplaced" else [])]
-    place, name = document.place(keys), ".".join(map(str, keys))
-    if fault["type"] == "extra_forbidden":
-        return f"{place}: unknown key {keys[-1]!r}. {suggest_key(Settings, keys, ['cases'])}"
-    if fault["type"] == "missing":
-        return f"{place}: {name} is missing. Add that key."
-    is_not_mapping = fault["type"] in ("model_type", "dict_type")
-    if is_not_mapping and keys[0] == "variants" and len(keys) <= 2:
-        return (
-            f'{place}: {name}: write each variant as a name and its keys, such as `mine: {{python: "bot.py:answer"}}`.'
-        )
-    cause = "expected keys with values" if is_not_mapping else fault["msg"].removeprefix("Value error, ")
-    return f"{place}: {name}: {cause}. Correct that key."

@@ -10,11 +10,12 @@ from pydantic import ValidationError
 
 from evalfolio.errors import ConfigError
 from evalfolio.files.jsonio import as_text
-from evalfolio.run_format.models import describe_invalid
 from evalfolio.runner.suite.splits import set_aside
 from evalfolio.runner.suite.suites import KINDS, Suite, SweepSettings, Variant
+from evalfolio.runner.suite.vocabulary import SECTION_WORDS
 from evalfolio.runs.designs import SweepRule
 from evalfolio.text import did_you_mean
+from evalfolio.validation.mistakes import explain_mistake
 
 MAX_CONFIGURATIONS = 500
 
@@ -113,7 +114,7 @@ def _validate(suite: Suite, name: str, written: Mapping[str, Any]) -> Variant:
     try:
         return Variant.model_validate(written)
     except ValidationError as error:
-        raise ConfigError(f"{place}: {describe_invalid(error)}. Correct that level.") from None
+        raise ConfigError(explain_mistake(error, Variant, place, vocabulary=SECTION_WORDS)) from None
 
 
 def _read_baseline(suite: Suite, sweep: SweepSettings, factors: Mapping[str, Mapping[str, Any]]) -> Levels:

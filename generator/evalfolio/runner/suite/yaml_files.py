@@ -33,12 +33,17 @@ class YamlFile:
     data: Any
     lines: dict[Keys, int] = field(default_factory=dict)
 
-    def place(self, keys: Sequence[str | int] = ()) -> str:
-        """The file and the line of the deepest of `keys` that is written in it."""
+    def find_line(self, keys: Sequence[str | int]) -> int | None:
+        """The line of the deepest of `keys` that is written in the file."""
         for depth in range(len(keys), 0, -1):
             if line := self.lines.get(tuple(keys[:depth])):
-                return f"{self.where}:{line}"
-        return self.where
+                return line
+        return None
+
+    def place(self, keys: Sequence[str | int] = ()) -> str:
+        """As "file:line", to open a message."""
+        line = self.find_line(keys)
+        return f"{self.where}:{line}" if line else self.where
 
 
 def read_yaml(path: Path, *, cases_at: Keys) -> YamlFile:

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from evalfolio.errors import ConfigError
 from evalfolio.files.jsonio import as_text, parse_json
 from evalfolio.privacy.redaction import Redactor
-from evalfolio.run_format.models import Event, Metric, describe_invalid
+from evalfolio.run_format.models import Event, Metric
 from evalfolio.run_format.names import fingerprint
 from evalfolio.runner.planning.provenance import hash_files, now
 from evalfolio.runner.suite.cases import Case
@@ -24,6 +24,7 @@ from evalfolio.runner.variants.command import CommandLine, CommandTarget, clip, 
 from evalfolio.runner.variants.streams import read_stream
 from evalfolio.runner.variants.workspaces import Base, Workspace, find_base
 from evalfolio.text import shorten
+from evalfolio.validation.mistakes import explain_mistake
 
 METRIC = "verified"
 
@@ -134,7 +135,7 @@ class AgentTarget(CommandTarget):
         try:
             task = Task.model_validate({**self._task.model_dump(), **own})
         except ValidationError as error:
-            raise ConfigError(f"case {case.id!r}: {describe_invalid(error)}. Correct that key.") from None
+            raise ConfigError(explain_mistake(error, Task, f"case {case.id!r}")) from None
         if not task.verify:
             raise ConfigError(f"case {case.id!r} has no verifier. Add `task: {{verify: [pytest]}}` to the suite.")
         return task

@@ -9,10 +9,11 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError, create_mod
 
 from evalfolio.errors import ConfigError
 from evalfolio.files.jsonio import as_text
-from evalfolio.run_format.models import Event, describe_invalid
+from evalfolio.run_format.models import Event
 from evalfolio.runner.user_code.loading import describe_crash
 from evalfolio.runner.user_code.source_code import Reach
 from evalfolio.runner.variants.function import UserFunction
+from evalfolio.validation.mistakes import describe_invalid
 
 
 class Tool(UserFunction):
