@@ -61,6 +61,21 @@ def test_a_promptfoo_prompt_without_a_label_names_no_variant():
     assert len({each["variant"] for each in data_of("list", "copy")}) == 2
 
 
+@pytest.mark.parametrize("prompt", [TEXT, "zebra" * 20, "zebra斑马"])
+def test_a_prompt_without_a_provider_names_no_variant_either(prompt):
+    rows = [promptfoo_row("a", True, column=n, provider="", prompt=text) for n, text in enumerate([prompt, "Say it"])]
+    write("runs/results.json", json.dumps(promptfoo_output(rows)))
+    assert "zebra" not in published()
+
+
+def test_in_any_format_a_name_loses_the_prompt_that_it_quotes_and_nothing_else():
+    write_run("r1", [1], variant=f"bot: {TEXT}", settings={"system_prompt": TEXT})
+    write_run("r2", [1], variant="Bee 4 Large v2", settings={"model": "Bee 4 Large", "prompt": "v2"}, day=2)
+    assert "zebra" not in published()
+    first, second = (each["variant"] for each in data_of("list", "copy"))
+    assert first.startswith("bot: [withheld ") and second == "Bee 4 Large v2"
+
+
 @pytest.mark.parametrize(
     "table",
     [

@@ -30,13 +30,23 @@ def header_without_text(header: Header) -> Header:
 
 
 def _variant_without_text(header: Header) -> str:
-    """A sweep names a variant after its levels, and promptfoo after its prompt, if that has no label."""
+    """A variant may be named after its levels in an experiment, or after its prompt."""
     variant = header.variant
     for level in sorted(header.experiment.factors.values() if header.experiment else (), key=len, reverse=True):
         variant = variant.replace(f"={level}", f"={_withheld(level)}")
-    if isinstance(prompt := header.settings.get("prompt"), str):
-        variant = variant.replace(f" / {short_label(prompt)}", f" / {_withheld(prompt)}")
+    prompts = [each for name, each in header.settings.items() if isinstance(each, str) and _PROMPT_NAME.search(name)]
+    for prompt in sorted(prompts, key=len, reverse=True):
+        variant = _without_prompt(variant, prompt)
     return variant
+
+
+def _without_prompt(variant: str, prompt: str) -> str:
+    """A name quotes a long prompt cut short. A prompt of one short word, such as `v2`, is a name itself and stays."""
+    quoted = short_label(prompt)
+    if not _is_prose(quoted):
+        return variant
+    withheld = _withheld(prompt, "prompt")
+    return re.sub(rf"(?<!\w){re.escape(quoted)}(?!\w)", lambda _: withheld, variant)
 
 
 def _experiment_without_text(experiment: ExperimentSettings) -> ExperimentSettings:
@@ -56,5 +66,10 @@ def _withheld(value: Any, name: str = "") -> Any:
         return {key: _withheld(item, key) for key, item in value.items()}
     if isinstance(value, list):
         return [_withheld(item, name) for item in value]
-    is_prose = isinstance(value, str) and (len(value.split()) > 1 or not value.isascii() or _PROMPT_NAME.search(name))
-    return f"{_WITHHELD}{fingerprint(value)[:8]}]" if is_prose and not value.startswith(_WITHHELD) else value
+    if not isinstance(value, str) or value.startswith(_WITHHELD):
+        return value
+    return f"{_WITHHELD}{fingerprint(value)[:8]}]" if _is_prose(value) or _PROMPT_NAME.search(name) else value
+
+
+def _is_prose(text: str) -> bool:
+    return len(text.split()) > 1 or not text.isascii()
