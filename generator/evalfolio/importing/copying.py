@@ -21,7 +21,7 @@ from evalfolio.importing.carrying import carry_reviews, carry_settings
 from evalfolio.privacy.redaction import Redactor
 from evalfolio.privacy.results import clean_results, fills_batch
 from evalfolio.privacy.without_text import header_without_text, lineage_without_text
-from evalfolio.readers import Found
+from evalfolio.readers.any_format import Found
 from evalfolio.run_format.models import Lineage, Result
 from evalfolio.run_format.names import file_name, fingerprint
 from evalfolio.run_format.store import HEADER_FILE, read_results, result_files, run_folder, write_header

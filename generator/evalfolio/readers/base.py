@@ -50,6 +50,8 @@ class Claim:
 
 @dataclass(frozen=True)
 class RawRun:
+    """A run as its reader gives it, before its results are checked."""
+
     header: Header
     results: Iterable[Mapping[str, Any]] = ()
     """Plain dicts shaped like `models.Result`. They may be lazy: they are used up before the next run is asked for."""

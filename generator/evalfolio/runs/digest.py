@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from evalfolio.config import Config
 from evalfolio.errors import ArtifactError
 from evalfolio.privacy.redaction import Redactor, environment_secrets
-from evalfolio.readers import Found, ReadRun, read_source
+from evalfolio.readers.any_format import CheckedRun, Found, read_source
 from evalfolio.readers.base import ReadOptions
 from evalfolio.run_format.models import Header, Lineage, Result
 from evalfolio.runs import cache
@@ -95,7 +95,7 @@ class Digester:
         try:
             with collector_paused():
                 for item in read_source(found, self.options):
-                    if isinstance(item, ReadRun):
+                    if isinstance(item, CheckedRun):
                         digest.runs.append(self._digest_run(item, found, len(digest.runs), key))
                     elif isinstance(item, Lineage):
                         digest.lineages.append(Redactor(self.secrets).model(item))
@@ -105,7 +105,7 @@ class Digester:
             digest.problems.append(str(error))
         return digest
 
-    def _digest_run(self, run: ReadRun, found: Found, index: int, key: str) -> StoredRun:
+    def _digest_run(self, run: CheckedRun, found: Found, index: int, key: str) -> StoredRun:
         redactor = Redactor(self.secrets)
         writer = self.sink.open(redactor) if self.sink else None
         columns = build_columns(_passing(run.results, writer) if writer else run.results, redactor, found.path)

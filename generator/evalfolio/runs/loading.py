@@ -10,7 +10,7 @@ from evalfolio.config import Config
 from evalfolio.errors import ArtifactError
 from evalfolio.privacy.redaction import Redactor
 from evalfolio.privacy.without_text import lineage_without_text
-from evalfolio.readers import Found
+from evalfolio.readers.any_format import Found
 from evalfolio.run_format.models import Review
 from evalfolio.runs import cache
 from evalfolio.runs.apply_config import (

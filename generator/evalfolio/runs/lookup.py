@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from evalfolio.errors import SelectionError
 from evalfolio.files.git import current_branch
-from evalfolio.readers import Found, find_sources, read_source
+from evalfolio.readers.any_format import Found, find_sources, read_source
 from evalfolio.readers.base import ReadOptions
 from evalfolio.readers.conventions import conventions_of
 from evalfolio.run_format.models import Lineage

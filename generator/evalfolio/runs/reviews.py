@@ -14,7 +14,7 @@ from evalfolio.errors import ArtifactError
 from evalfolio.files.jsonio import numbered_lines, parse_json
 from evalfolio.files.markers import REVIEWS_FOLDER
 from evalfolio.privacy.redaction import Redactor
-from evalfolio.readers import is_reviews
+from evalfolio.readers.any_format import is_reviews
 from evalfolio.run_format.models import Review
 from evalfolio.runs.pairing import positions_in
 from evalfolio.runs.run import Reviewed, Run

@@ -10,7 +10,7 @@ import numpy as np
 
 from evalfolio.errors import ArtifactError, PassedOverError
 from evalfolio.files.parallel import map_in_parallel
-from evalfolio.readers import Found, ReadRun, find_sources, read_source
+from evalfolio.readers.any_format import CheckedRun, Found, find_sources, read_source
 from evalfolio.readers.base import ReadOptions
 from evalfolio.run_format.models import Header, Lineage, Result
 from evalfolio.runs.digest import Digest, StoredRun
@@ -93,7 +93,7 @@ def read_results_again(stored: StoredRun, options: ReadOptions) -> Iterator[Resu
     positions = stored.columns.position
     is_kept = np.zeros(int(positions.max(initial=-1)) + 1, np.bool_)
     is_kept[positions] = True
-    runs = (item for item in read_source(stored.found, options) if isinstance(item, ReadRun))
+    runs = (item for item in read_source(stored.found, options) if isinstance(item, CheckedRun))
     for earlier in islice(runs, stored.index):
         for _ in earlier.results:  # A reader may need each run used up before it gives the next.
             pass

@@ -12,6 +12,7 @@ from evalfolio.files.jsonio import as_text, numbered_lines, parse_json, read_jso
 from evalfolio.files.large_json import Spool
 from evalfolio.readers.base import Candidate
 from evalfolio.readers.documents import embedded_json, is_number
+from evalfolio.readers.faults import SHAPE_ERRORS, blame_file
 from evalfolio.readers.labels import tags_from
 from evalfolio.readers.lm_eval.report import NO_FILTER, metric_name
 from evalfolio.text import shorten
@@ -56,9 +57,8 @@ def read_samples(path: Path, filters: list[str], spool: Spool) -> Samples:
             if case not in documents:
                 documents[case] = TaskDocument(spool.add(_to_result(line)))
             _add_scores(documents[case], line, line.get("filter") or _name_block(seen[case], filters))
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-            cause = f"the key {error} is missing" if isinstance(error, KeyError) else shorten(str(error), 200)
-            raise ArtifactError(f"{where}: not a sample of the harness ({cause}). Write the file again.") from None
+        except SHAPE_ERRORS as error:
+            raise blame_file(error, f"{where}: not a sample of the harness", "Write the file again.") from error
         seen[case] += 1
     if not documents:
         raise ArtifactError(f"{path}: the samples file is empty. Copy it again, or move it away.")

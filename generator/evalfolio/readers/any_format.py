@@ -1,0 +1,168 @@
+"""Finding results under any path, and reading them whatever tool wrote them."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, cast
+
+from evalfolio.errors import ArtifactError
+from evalfolio.files.jsonio import as_utf8
+from evalfolio.files.markers import REVIEWS_FOLDER, SITE_MANIFEST
+from evalfolio.readers.base import Candidate, Claim, RawRun, Reader, ReadOptions
+from evalfolio.readers.faults import SHAPE_ERRORS, blame_file
+from evalfolio.run_format.models import Header, Lineage, Result
+from evalfolio.run_format.store import HEADER_FILE, validate_result
+
+# The first to claim a file reads it. Each is imported only when a file gets that far.
+FORMATS = (
+    "native",
+    "export",
+    "inspect_ai",
+    "harness_lab",
+    "eval_harness",
+    "personal_agent_eval",
+    "promptfoo",
+    "lm_eval",
+    "swebench",
+    "harbor",
+    "junit",
+    "tau_bench",
+    "tables",
+)
+_SUFFIXES = {".json", ".jsonl", ".ndjson", ".eval", ".xml", ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".xlsm", ".ods"}
+_SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
+
+
+@dataclass(frozen=True)
+class Found:
+    format: str
+    claim: Claim
+
+    @property
+    def path(self) -> Path:
+        return self.claim.files[0]
+
+
+@dataclass(frozen=True)
+class CheckedRun:
+    """A reader's `RawRun`, with its results checked against the run format as they are read."""
+
+    header: Header
+    results: Iterable[Result]
+
+
+def find_sources(paths: Iterable[Path], options: ReadOptions) -> Iterator[Found | ArtifactError]:
+    """Every source at or under `paths`, once, in a fixed order. Unrelated files in folders are passed over."""
+    claimed: set[Path] = set()
+    resolve_folder = cache(Path.resolve)
+
+    def resolve(file: Path) -> Path:
+        """Resolving asks the disk about every part of a path, and most files share their folder."""
+        return file.resolve() if file.is_symlink() else resolve_folder(file.parent) / file.name
+
+    for path in paths:
+        if not path.exists():
+            raise ArtifactError(f"{path}: no such file or folder. Give the path of your results.")
+        for candidate in _walk(path, claimed) if path.is_dir() else [Candidate(path, named=True)]:
+            if isinstance(candidate, ArtifactError):
+                yield candidate
+                continue
+            if resolve(candidate.path) in claimed:
+                continue
+            try:
+                found = _recognise(candidate, options)
+            except ArtifactError as error:
+                yield error
+                continue
+            if found and resolve(found.path) not in claimed:
+                claimed.update(map(resolve, found.claim.files))
+                if found.claim.folder:
+                    claimed.add(found.claim.folder.resolve())
+                yield found
+
+
+def read_source(found: Found, options: ReadOptions) -> Iterator[CheckedRun | Lineage | ArtifactError]:
+    """Whatever goes wrong, here or while the results are read, is raised as an `ArtifactError` that names the file."""
+    with _naming_faults(found.path, found.format):
+        for item in _reader(found.format).read(found.claim, options):
+            yield CheckedRun(item.header, _checked(item.results, found)) if isinstance(item, RawRun) else item
+
+
+def is_reviews(start: bytes) -> bool:
+    return b'"output_hash"' in as_utf8(start)
+
+
+@cache
+def _reader(name: str) -> Reader:
+    return cast(Reader, import_module(f"evalfolio.readers.{name}"))
+
+
+def _recognise(candidate: Candidate, options: ReadOptions) -> Found | None:
+    with _naming_faults(candidate.path, "review"):
+        if not candidate.named and candidate.path.parent.name == REVIEWS_FOLDER and is_reviews(candidate.head):
+            return None
+    for name in FORMATS:
+        with _naming_faults(candidate.path, name):
+            if claim := _reader(name).claim(candidate, options):
+                return Found(name, claim)
+    if candidate.named:
+        raise ArtifactError(f"{candidate.path}: not results in a format that evalfolio reads. See docs/formats.md.")
+    return None
+
+
+def _walk(root: Path, claimed: set[Path]) -> Iterator[Candidate | ArtifactError]:
+    visited: set[Path] = set()
+    closed: list[OSError] = []
+    for parent, folders, files in os.walk(root, onerror=closed.append, followlinks=True):
+        here = Path(parent).resolve()
+        if here in visited or SITE_MANIFEST in files:
+            folders.clear()
+            continue
+        visited.add(here)
+        for name in sorted(files, key=lambda name: (name != HEADER_FILE, name)):
+            if here in claimed:
+                break
+            path = Path(parent, name)
+            if _may_be_results(path):
+                yield Candidate(path)
+        # A reader may have claimed the whole folder while its files were offered.
+        folders[:] = [] if here in claimed else sorted(filter(_is_worth_entering, folders))
+    for error in closed:
+        if not isinstance(error, FileNotFoundError):  # Such a folder was being replaced.
+            yield ArtifactError(f"{error.filename}: cannot be read ({error.strerror}).")
+
+
+def _may_be_results(path: Path) -> bool:
+    """Office keeps a lock file, `~$NAME`, beside an open workbook."""
+    return path.suffix.lower() in _SUFFIXES and not path.name.startswith((".", "~$")) and path.is_file()
+
+
+def _is_worth_entering(folder_name: str) -> bool:
+    return not folder_name.startswith(".") and folder_name not in _SKIPPED_FOLDERS
+
+
+def _checked(results: Iterable[Mapping[str, Any]], found: Found) -> Iterator[Result]:
+    with _naming_faults(found.path, found.format):
+        if found.format == "native":  # The store has checked each line, and can name it.
+            yield from cast(Iterable[Result], results)
+        else:
+            for result in results:
+                yield validate_result(result, f"{found.path}: case {result.get('case')!r}")
+
+
+@contextmanager
+def _naming_faults(path: Path, format_name: str) -> Iterator[None]:
+    """Whatever goes wrong within becomes an `ArtifactError` that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise ArtifactError(f"{error.filename or path}: cannot be read ({error.strerror or error}).") from None
+    except MemoryError:
+        raise ArtifactError(f"{path}: does not fit in memory. Split it, or read it on a larger machine.") from None
+    except SHAPE_ERRORS as error:
+        complaint = f"{path}: not valid {format_name.replace('_', ' ')} results"
+        raise blame_file(error, complaint, "Write the file again with its tool, or move it away.") from error
