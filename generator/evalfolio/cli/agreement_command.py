@@ -25,7 +25,8 @@ def command(
       evalfolio agreement new-prompt
       evalfolio agreement new-prompt --metric judge --against exact
     """
-    from evalfolio.reports.agreement.document import agreement_document, choose_agreement
+    from evalfolio.reports.agreement.choosing import choose_agreement
+    from evalfolio.reports.agreement.document import agreement_document
 
     library = open_library(paths, reading, [run])
     found = library.find_run(run)

@@ -19,6 +19,11 @@ def rounded(value: float | None, unit: str = "score") -> float | None:
     return round(value, _DECIMALS[unit]) or (float(f"{value:.2g}") if abs(value) > 1e-12 else 0.0)
 
 
+def rounded_per_result(value: float | None, unit: str) -> float | None:
+    """One result can cost less than the millionth of a dollar that totals are rounded to."""
+    return float(f"{value:.10g}") if value is not None and unit == "usd" else rounded(value, unit)
+
+
 def rounded_p(p: float | None) -> float | None:
     return None if p is None else float(f"{p:.10g}")
 

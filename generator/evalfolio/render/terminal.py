@@ -60,23 +60,34 @@ def _table(console: Console, table: Table, max_rows: int | None) -> Iterator[Tex
     table = replace(table, columns=[replace(column, name=_one_line(column.name)) for column in table.columns])
     fit = fit_table(table.columns, rows, console.width)
     yield from _paragraph(console, _text(table.title, "bold"))
-    if same := [f"{table.columns[index].name}: {rows[0][index].plain}" for index in fit.same]:
-        yield from _paragraph(console, _text(f"In every row below: {'; '.join(same)}", "dim"))
-    if any(table.columns[index].name for index in fit.widths):
-        yield from _row(console, table, fit, (_text(table.columns[index].name, "dim") for index in fit.widths))
-        yield _text((" " * GAP).join("─" * width for width in fit.widths.values()), "dim")
+    yield from _headings(console, table, fit, rows[0])
     for row in rows:
         cells = (replace(row[i], detail="") if i in fit.details_beneath else row[i] for i in fit.widths)
         yield from _row(console, table, fit, map(_cell, cells))
-        details = [f"{table.columns[i].name}: {_bare(row[i].detail)}" for i in fit.details_beneath if row[i].detail]
-        details += [f"{table.columns[i].name}: {row[i].plain}" for i in fit.remarks if row[i].plain]
-        for extra in ((" " * GAP).join(row[index].plain for index in fit.beneath), "; ".join(details)):
-            if extra:
-                yield from _paragraph(console, _text(extra, "dim"), Text(" " * GAP))
+        yield from _beneath_row(console, table, fit, row)
     dropped = [table.columns[index].name for index in fit.dropped]
     for remark in (_omissions(len(table.rows) - len(rows) + table.left_out, dropped), table.note):
         if remark:
             yield from _paragraph(console, _text(remark, "dim"))
+
+
+def _headings(console: Console, table: Table, fit: Fit, first_row: Sequence[Cell]) -> Iterator[Text]:
+    if same := [f"{table.columns[index].name}: {first_row[index].plain}" for index in fit.same]:
+        yield from _paragraph(console, _text(f"In every row below: {'; '.join(same)}", "dim"))
+    names = [table.columns[index].name for index in fit.widths]
+    if any(names):
+        yield from _row(console, table, fit, (_text(name, "dim") for name in names))
+        yield _text((" " * GAP).join("─" * width for width in fit.widths.values()), "dim")
+
+
+def _beneath_row(console: Console, table: Table, fit: Fit, row: Sequence[Cell]) -> Iterator[Text]:
+    """What has no room in the row: a line of long ids, and a line of details and remarks with their columns' names."""
+    ids = (" " * GAP).join(row[index].plain for index in fit.beneath)
+    details = [f"{table.columns[i].name}: {_bare(row[i].detail)}" for i in fit.details_beneath if row[i].detail]
+    details += [f"{table.columns[i].name}: {row[i].plain}" for i in fit.remarks if row[i].plain]
+    for line in (ids, "; ".join(details)):
+        if line:
+            yield from _paragraph(console, _text(line, "dim"), Text(" " * GAP))
 
 
 def _row(console: Console, table: Table, fit: Fit, texts: Iterable[Text]) -> Iterator[Text]:

@@ -37,21 +37,30 @@ def fit_table(columns: Sequence[Column], rows: Sequence[Sequence[Cell]], width: 
     if _total(wanted) <= width:
         return Fit(wanted)
     fit = Fit()
-    _set_aside(fit, columns, cells, width)
-    least = {}
-    for index, each in cells.items():
-        has_long_details = _widest(each) > _widest(each, details=False) + _SHORT_DETAIL
-        if has_long_details and (fit.beneath or _has_rare_asides(each)):
-            fit.details_beneath.append(index)
-        content = _widest(each, details=index not in fit.details_beneath)
-        heading = min(_HEADING_WORD, max(map(cell_len, columns[index].name.split()), default=1))
-        wanted[index] = max(content, cell_len(columns[index].name))
-        unbroken = _widest(each, details=False) if columns[index].numeric or _has_bars(each) else 0
-        least[index] = max(heading, unbroken, min(content, _WRAP_AT))
-    _choose(fit, columns, least, width)
-    _widen(fit, {index: _widest(cells[index], details=index not in fit.details_beneath) for index in cells}, width)
-    _widen(fit, wanted, width)
+    # Each of these steps takes the columns that it has dealt with out of `cells`.
+    _set_aside_constant(fit, columns, cells)
+    if _total({index: _widest(each) for index, each in cells.items()}) > width:
+        _move_ids_beneath(fit, columns, cells, width)
+        _move_remarks_beneath(fit, columns, cells)
+    fit.details_beneath = [index for index, each in cells.items() if _needs_details_beneath(fit, each)]
+    content = {index: _widest(each, details=index not in fit.details_beneath) for index, each in cells.items()}
+    least = {index: _least_width(columns[index], each, content[index]) for index, each in cells.items()}
+    _choose_columns(fit, columns, least, width)
+    _widen(fit, content, width)
+    _widen(fit, {index: max(content[index], cell_len(columns[index].name)) for index in cells}, width)
     return fit
+
+
+def _needs_details_beneath(fit: Fit, cells: Sequence[Cell]) -> bool:
+    has_long_details = _widest(cells) > _widest(cells, details=False) + _SHORT_DETAIL
+    return has_long_details and (bool(fit.beneath) or _has_rare_asides(cells))
+
+
+def _least_width(column: Column, cells: Sequence[Cell], content: int) -> int:
+    """Text and headings may wrap. Numbers and bars may not."""
+    heading = min(_HEADING_WORD, max(map(cell_len, column.name.split()), default=1))
+    unbroken = _widest(cells, details=False) if column.numeric or _has_bars(cells) else 0
+    return max(heading, unbroken, min(content, _WRAP_AT))
 
 
 def _has_rare_asides(cells: Sequence[Cell]) -> bool:
@@ -60,8 +69,8 @@ def _has_rare_asides(cells: Sequence[Cell]) -> bool:
     return 2 * len(details) <= len(cells) and all(detail.startswith("(") for detail in details)
 
 
-def _set_aside(fit: Fit, columns: Sequence[Column], cells: dict[int, list[Cell]], width: int) -> None:
-    """Take out of `cells` the columns that need no place of their own."""
+def _set_aside_constant(fit: Fit, columns: Sequence[Column], cells: dict[int, list[Cell]]) -> None:
+    """Empty columns go, and minor ones that are equal in every row are said once."""
     for index, each in list(cells.items()):
         texts = {cell.plain for cell in each}
         if texts == {""}:
@@ -69,13 +78,15 @@ def _set_aside(fit: Fit, columns: Sequence[Column], cells: dict[int, list[Cell]]
         elif len(texts) == 1 and len(each) > 1 and columns[index].minor and not columns[index].variant:
             fit.same.append(index)
             del cells[index]
-    if _total({index: _widest(each) for index, each in cells.items()}) > width:
-        _move_ids_beneath(fit, columns, cells, width)
-        for index, each in list(cells.items())[1:]:
-            is_occasional = not columns[index].numeric and not all(cell.plain for cell in each)
-            if (is_occasional or columns[index].holds == "sentences") and _widest(each, details=False) > _WRAP_AT:
-                fit.remarks.append(index)
-                del cells[index]
+
+
+def _move_remarks_beneath(fit: Fit, columns: Sequence[Column], cells: dict[int, list[Cell]]) -> None:
+    """Long sentences, and long texts that only some rows have. The first column always stays."""
+    for index, each in list(cells.items())[1:]:
+        is_occasional = not columns[index].numeric and not all(cell.plain for cell in each)
+        if (is_occasional or columns[index].holds == "sentences") and _widest(each, details=False) > _WRAP_AT:
+            fit.remarks.append(index)
+            del cells[index]
 
 
 def _move_ids_beneath(fit: Fit, columns: Sequence[Column], cells: dict[int, list[Cell]], width: int) -> None:
@@ -93,7 +104,8 @@ def _move_ids_beneath(fit: Fit, columns: Sequence[Column], cells: dict[int, list
             del cells[index]
 
 
-def _choose(fit: Fit, columns: Sequence[Column], least: dict[int, int], width: int) -> None:
+def _fit_major_columns(columns: Sequence[Column], least: dict[int, int], width: int) -> dict[int, int]:
+    """Their widths. If they do not fit, the widest text wraps more, and then the last column goes."""
     chosen = {index: size for index, size in least.items() if not columns[index].minor}
     while _total(chosen) > width:
         wrapping = [index for index, size in chosen.items() if not columns[index].numeric and size > _HEADING_WORD]
@@ -103,6 +115,12 @@ def _choose(fit: Fit, columns: Sequence[Column], least: dict[int, int], width: i
             chosen.popitem()
         else:
             break
+    return chosen
+
+
+def _choose_columns(fit: Fit, columns: Sequence[Column], least: dict[int, int], width: int) -> None:
+    """The major ones, and as many minor ones as still fit at their `least` widths, intervals first."""
+    chosen = _fit_major_columns(columns, least, width)
     for index, size in sorted(least.items(), key=lambda item: columns[item[0]].holds != "intervals"):
         if columns[index].minor and _total(chosen | {index: size}) <= width:
             chosen[index] = size

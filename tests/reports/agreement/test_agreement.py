@@ -6,7 +6,8 @@ import pytest
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
 from evalfolio import load
-from evalfolio.reports.agreement.document import agreement_json, agreement_tables
+from evalfolio.reports.agreement.data import agreement_json
+from evalfolio.reports.agreement.document import agreement_tables
 from evalfolio.runs.columns import content_hash
 from support.commands import data_of, evalfolio
 from support.runs import result, write_run

@@ -1,7 +1,6 @@
 """How far two sets of grades for the same results agree: a judge's with reviewers', or with another metric's."""
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -15,8 +14,6 @@ from evalfolio.stats.kappa import Kappa, cohen_kappa
 
 MAX_LEVELS = 11
 REVIEWERS = "reviewers"
-
-_JUDGE_NAME = re.compile(r"judge|rubric|graded|g.?eval|(?<![a-z])llm", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ class Agreement:
 
     @property
     def has_few_levels(self) -> bool:
-        """Without this there is no confusion matrix, and nothing below can be computed."""
+        """Whether the grades are few enough for a confusion matrix, which all the figures below need."""
         return len(self.labels) <= MAX_LEVELS
 
     @cached_property
@@ -71,6 +68,16 @@ class Agreement:
         """Indices into `rows`, in case order."""
         return np.flatnonzero(self._levels[0] != self._levels[1])
 
+    @cached_property
+    def among_reviewers(self) -> list["Agreement"]:
+        """How far the reviewers of the judge's metric agree with each other."""
+        return _between_reviewers(self.run, self.judge.name)
+
+    @property
+    def disputes(self) -> list[Reviewed]:
+        """The results on which those reviewers disagree."""
+        return [each for each in reviews_of(self.run, self.judge.name) if each.is_disputed]
+
     def labels_at(self, index: int) -> tuple[str, str]:
         return self.labels[self._levels[0, index]], self.labels[self._levels[1, index]]
 
@@ -88,7 +95,7 @@ def against_reviewers(run: Run, metric: str) -> Agreement:
     return Agreement(run, GraderScores(metric, scale, original), GraderScores(REVIEWERS, scale, settled), rows)
 
 
-def between_reviewers(run: Run, metric: str) -> list[Agreement]:
+def _between_reviewers(run: Run, metric: str) -> list[Agreement]:
     """For each two reviewers who graded some of the same results."""
     shared = defaultdict(list)
     for each in reviews_of(run, metric):
@@ -105,19 +112,3 @@ def between_reviewers(run: Run, metric: str) -> list[Agreement]:
 
 def reviews_of(run: Run, metric: str) -> list[Reviewed]:
     return [each for each in run.reviewed if each.metric == metric]
-
-
-def most_reviewed(run: Run) -> str | None:
-    """The metric on which reviewers graded the most results."""
-    graded = Counter(each.metric for each in run.reviewed if any(review.score is not None for review in each.reviews))
-    return max(graded, key=graded.__getitem__, default=None)
-
-
-def find_judge(run: Run, besides: str | None) -> str | None:
-    """The first metric whose name says that a model graded it."""
-    return next((name for name in whole_metrics(run) if name != besides and _JUDGE_NAME.search(name)), None)
-
-
-def whole_metrics(run: Run) -> list[str]:
-    """Those with case scores, except the dimensions of a rubric."""
-    return [name for name, scale in run.scales.items() if name in run.columns.scores and not scale.dimension]

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from evalfolio.errors import ArtifactError
 from evalfolio.render import numbers, paths, phrases
-from evalfolio.render.document import Answer, Cell, Column, Document, Notice, Table, only_if
+from evalfolio.render.document import Answer, Cell, Document, Notice, Table
+from evalfolio.render.table import TableBuilder
 from evalfolio.reports.experiments.ablation.analysis import Ablation
 from evalfolio.reports.experiments.ablation.document import ablation_document
+from evalfolio.reports.experiments.data import IndexEntry, experiment_data
 from evalfolio.reports.experiments.lineage.document import lineage_page, lineage_sentence, oldest_first, started_at
 from evalfolio.reports.experiments.sweep.analysis import Sweep
 from evalfolio.reports.experiments.sweep.document import sweep_document
@@ -35,7 +36,9 @@ def experiment_document(experiment: Experiment, ranking: Ranking | None = None) 
     if len(parts) > 1:
         return _join_suites(experiment, {suite: experiment_document(part) for suite, part in parts.items()})
     document = ranking_document(ranking or Ranking(experiment.runs), _title(experiment))
-    document = replace(document, data={"experiment": _describe(experiment)} | document.data, facts=_facts(experiment))
+    document = replace(
+        document, data={"experiment": experiment_data(experiment.header)} | document.data, facts=_facts(experiment)
+    )
     if (decision := decision_document(experiment)) is None:
         return document
     return replace(
@@ -73,24 +76,20 @@ def _title(experiment: Experiment) -> str:
     return f"{kind.capitalize() if kind in ('sweep', 'ablation') else 'Experiment'} {experiment.name}"
 
 
-def _describe(experiment: Experiment) -> dict[str, object]:
-    return experiment.header.model_dump(include={"id", "name", "kind", "description"})
-
-
 def _facts(experiment: Experiment) -> list[tuple[str, Cell]]:
-    description = experiment.header.description
-    return [
+    facts = [
         ("Experiment", Cell(experiment.id)),
         ("Started (UTC)", Cell(numbers.moment(experiment.runs[0].header.started_at))),
-        *only_if(description, ("Description", Cell(description))),
     ]
+    if experiment.header.description:
+        facts.append(("Description", Cell(experiment.header.description)))
+    return facts
 
 
 def _join_suites(experiment: Experiment, documents: dict[str, Document]) -> Document:
-    rows = [
-        [Cell(suite, link=paths.experiment_page(experiment.id, suite)), Cell(document.answer.plain)]
-        for suite, document in documents.items()
-    ]
+    suites = TableBuilder("suites", "Suites", list(documents))
+    suites.text("Suite", lambda suite: Cell(suite, link=paths.experiment_page(experiment.id, suite)))
+    suites.text("Answer", lambda suite: documents[suite].answer.plain)
     rankings = [
         replace(table, key=f"ranking-{number}", title=f"Ranking on {suite}")
         for number, (suite, document) in enumerate(documents.items(), 1)
@@ -100,7 +99,10 @@ def _join_suites(experiment: Experiment, documents: dict[str, Document]) -> Docu
         kind="experiment",
         title=_title(experiment),
         answer=Answer(count(len(experiment.runs), "run"), f" of {count(len(documents), 'suite')}, each ranked apart."),
-        data={"experiment": _describe(experiment), "suites": {suite: each.data for suite, each in documents.items()}},
+        data={
+            "experiment": experiment_data(experiment.header),
+            "suites": {suite: each.data for suite, each in documents.items()},
+        },
         records=[{"suite": suite, **record} for suite, each in documents.items() for record in each.records],
         facts=_facts(experiment),
         notices=[
@@ -109,7 +111,7 @@ def _join_suites(experiment: Experiment, documents: dict[str, Document]) -> Docu
             for notice in document.notices
             if notice.tone == "warn"
         ],
-        tables=[Table("suites", "Suites", [Column("Suite"), Column("Answer")], rows), *rankings],
+        tables=[suites.build(), *rankings],
     )
 
 
@@ -121,24 +123,29 @@ def decisions_in(library: Library) -> list[Experiment]:
 
 def index_document(library: Library) -> Document:
     """Every sweep, ablation and lineage with its answer."""
-    records = list(_index_records(library))
-    rows: dict[str, list[list[Cell]]] = {kind: [] for kind in _NOUNS}
-    for each in records:
-        cells = [Cell(each["suite"]), Cell(numbers.moment(each["started_at"])), Cell(each["answer"])]
-        rows[each["kind"]].append([Cell(each["name"], link=each["page"]), *cells])
-    columns = [Column("Name"), Column("Suite"), Column("Started (UTC)", minor=True), Column("Answer")]
-    counts = [count(len(rows[kind]), noun) for kind, noun in _NOUNS.items() if rows[kind]]
+    entries = list(_index_entries(library))
+    by_kind = {kind: [each for each in entries if each["kind"] == kind] for kind in _NOUNS}
+    counts = [count(len(by_kind[kind]), noun) for kind, noun in _NOUNS.items() if by_kind[kind]]
     return Document(
         kind="experiments",
         title=INDEX_LABEL,
         answer=Answer(phrases.name_list(counts), ", newest first."),
-        data=records,
-        records=records,
-        tables=[Table(f"{kind}-index", f"{noun.capitalize()}s", columns, rows[kind]) for kind, noun in _NOUNS.items()],
+        data=entries,
+        records=entries,
+        tables=[_index_table(kind, each) for kind, each in by_kind.items()],
     )
 
 
-def _index_records(library: Library) -> Iterator[dict[str, Any]]:
+def _index_table(kind: str, entries: list[IndexEntry]) -> Table:
+    table = TableBuilder(f"{kind}-index", f"{_NOUNS[kind].capitalize()}s", entries)
+    table.text("Name", lambda each: Cell(each["name"], link=each["page"]))
+    table.text("Suite", lambda each: each["suite"])
+    table.text("Started (UTC)", lambda each: numbers.moment(each["started_at"]), minor=True)
+    table.text("Answer", lambda each: each["answer"])
+    return table.build()
+
+
+def _index_entries(library: Library) -> Iterator[IndexEntry]:
     for each in decisions_in(library):
         first, decision = each.runs[0], decision_document(each)
         yield {
@@ -147,13 +154,15 @@ def _index_records(library: Library) -> Iterator[dict[str, Any]]:
             "name": each.name,
             "suite": first.suite,
             "started_at": first.header.started_at,
-            "answer": decision and decision.answer.plain,
+            "answer": decision.answer.plain if decision else "",
             "page": paths.experiment_page(each.id, first.suite),
         }
     for lineage in reversed(oldest_first(library.lineages)):
         yield {
             "kind": "grow",
-            **lineage.model_dump(include={"id", "name", "suite"}),
+            "id": lineage.id,
+            "name": lineage.name,
+            "suite": lineage.suite,
             "started_at": started_at(lineage),
             "answer": lineage_sentence(lineage).plain,
             "page": lineage_page(lineage),

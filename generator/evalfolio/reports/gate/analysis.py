@@ -12,7 +12,6 @@ from evalfolio.reports.production.analysis import Alert
 from evalfolio.runs.comparison import Comparison
 from evalfolio.runs.effect import Effect
 from evalfolio.runs.run import Run
-from evalfolio.runs.summary import MetricSummary
 from evalfolio.stats.arrays import Indices, Mask
 from evalfolio.stats.families import holm
 from evalfolio.text import did_you_mean
@@ -112,7 +111,7 @@ class Gate:
             raise SelectionError(f"{run.id} has no metric {metric!r}. {did_you_mean(metric, run.scales)}")
         self.run, self.baseline, self.limits, self.alert, self.unchanged = run, baseline, limits, alert, unchanged
         self.comparison = Comparison(baseline, run, metric) if baseline else None
-        self.score: MetricSummary | None = run.summary.metrics.get(metric or run.primary or "")
+        self.score = run.summary.of(metric) if metric else run.summary.primary
         self._check_limits()
 
     @property

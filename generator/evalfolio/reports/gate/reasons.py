@@ -1,11 +1,12 @@
 """Each finding of a gate as a sentence. Sentences start in lower case, to follow the verdict."""
 
 from evalfolio.render import numbers, phrases
-from evalfolio.reports.gate.analysis import MIN_PAIRS, Finding, Gate, drop_of, one_sided_p
+from evalfolio.reports.gate.analysis import MIN_PAIRS, CohortDrop, Finding, Gate, drop_of, one_sided_p
 from evalfolio.reports.production.analysis import Alert
 from evalfolio.reports.production.document import alert_phrase
 from evalfolio.runs.columns import CATEGORY_PREFIX
 from evalfolio.runs.comparison import Comparison
+from evalfolio.runs.effect import Effect
 from evalfolio.runs.summary import MetricSummary
 from evalfolio.text import count, shorten
 
@@ -36,13 +37,18 @@ def explain(gate: Gate, finding: Finding) -> str:
     return _against_baseline(gate, gate.comparison, finding)
 
 
+def reason_sentence(gate: Gate, finding: Finding) -> str:
+    """To stand alone."""
+    return phrases.capitalised(explain(gate, finding))
+
+
 def cohort_name(tag: str) -> str:
     is_category = tag.startswith(CATEGORY_PREFIX)
     return f"adversarial category {tag.removeprefix(CATEGORY_PREFIX)}" if is_category else f"cohort {tag}"
 
 
 def detectable_drop(gate: Gate) -> float | None:
-    """Four times in five. The figure is that of the two-sided test, which is slightly harder to pass."""
+    """The smallest drop that the cases would detect four times in five, by the slightly stricter two-sided test."""
     if gate.paired is None:
         return None
     detectable, span = gate.paired.effect.certainty.detectable, gate.paired.effect.scale.span
@@ -50,30 +56,38 @@ def detectable_drop(gate: Gate) -> float | None:
 
 
 def _against_baseline(gate: Gate, comparison: Comparison, finding: Finding) -> str:
-    baseline, effect, limits = shorten(comparison.a.id, NAME_LENGTH), comparison.effect, gate.limits
-    decision, scale = effect.decision, effect.scale
-    if finding.check == "hidden":
-        causes = phrases.name_list(f"{len(cases):,} {cause}" for cause, cases in gate.missing.items())
-        return (
-            f"cases that the baseline {baseline} scored could be hiding a regression: {causes}. "
-            "With the worst score, they would fail the gate."
-        )
-    if finding.check == "not_comparable":
-        obstacle = shorten(comparison.obstacle or "no unedited case has a score in both", 4 * NAME_LENGTH)
-        return f"no comparison with the baseline {baseline}: {obstacle}."
-    (fixed, broke), drop = phrases.case_words(scale), phrases.worsening(scale)
+    baseline = f"the baseline {shorten(comparison.a.id, NAME_LENGTH)}"
+    match finding.check:
+        case "hidden":
+            causes = phrases.name_list(f"{len(cases):,} {cause}" for cause, cases in gate.missing.items())
+            return (
+                f"cases that {baseline} scored could be hiding a regression: {causes}. "
+                "With the worst score, they would fail the gate."
+            )
+        case "not_comparable":
+            obstacle = shorten(comparison.obstacle or "no unedited case has a score in both", 4 * NAME_LENGTH)
+            return f"no comparison with {baseline}: {obstacle}."
+        case "cohorts":
+            return f"worse than {baseline} in {phrases.name_list(map(_cohort_drop, gate.cohort_drops), 5)}."
+    return _overall_change(gate, comparison.effect, finding, baseline)
+
+
+def _cohort_drop(drop: CohortDrop) -> str:
+    return (
+        f"{shorten(cohort_name(drop.tag), 44)} ({numbers.change(drop.effect.decision.difference, drop.effect.scale)})"
+    )
+
+
+def _overall_change(gate: Gate, effect: Effect, finding: Finding, baseline: str) -> str:
+    decision, scale, limits = effect.decision, effect.scale, gate.limits
+    fixed, broke = phrases.case_words(scale)
+    drop = phrases.worsening(scale)
     tally = f"{count(decision.losses, 'case')} {broke} and {decision.wins:,} {fixed} out of {decision.n:,}"
-    change = f"{numbers.change(decision.difference, scale)} against the baseline {baseline}, {tally}"
+    change = f"{numbers.change(decision.difference, scale)} against {baseline}, {tally}"
     p = f"one-sided {numbers.p_equation(one_sided_p(effect))}"
     match finding.check:
         case "regression":
             return f"the score is worse: {change} ({p})."
-        case "cohorts":
-            drops = (
-                f"{shorten(cohort_name(each.tag), 44)} ({numbers.change(each.effect.decision.difference, scale)})"
-                for each in gate.cohort_drops
-            )
-            return f"worse than the baseline {baseline} in {phrases.name_list(drops, 5)}."
         case "deterministic":
             return f"the suite is deterministic, so no case may get worse: {change}."
         case "few_pairs":
@@ -83,13 +97,12 @@ def _against_baseline(gate: Gate, comparison: Comparison, finding: Finding) -> s
         case "max_regressed":
             return f"more than the {count(limits.max_regressed or 0, 'case')} allowed got worse: {change}."
         case "noise":
-            detectable = detectable_drop(gate)
-            reach = (
-                f" These cases could detect a {drop} of about {numbers.size(detectable, scale)}." if detectable else ""
-            )
-            return f"the {drop} cannot be told from noise: {change} ({p}).{reach}"
+            sentence = f"the {drop} cannot be told from noise: {change} ({p})."
+            if detectable := detectable_drop(gate):
+                sentence += f" These cases could detect a {drop} of about {numbers.size(detectable, scale)}."
+            return sentence
     if drop_of(effect) == 0 and not decision.losses:
-        return f"the same score as the baseline {baseline} on all {count(decision.n, 'paired case')}."
+        return f"the same score as {baseline} on all {count(decision.n, 'paired case')}."
     return f"no {drop}: {change}."
 
 

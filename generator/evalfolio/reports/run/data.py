@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from evalfolio.render.numbers import rounded
 from evalfolio.render.shapes import Count, EstimateData, Rate, SpreadData, estimate_data, spread_data
-from evalfolio.reports.agreement.document import agreement_json
+from evalfolio.reports.agreement.data import agreement_json
 from evalfolio.reports.listing.data import RunFacts, run_entry
 from evalfolio.run_format.store import header_data
 from evalfolio.runs.run import Run

@@ -18,7 +18,10 @@ _PREVIEW_LENGTH = 48
 def with_case_inputs(document: Document, runs: Iterable[Run]) -> Document:
     """Reads the runs' text only if the document lists such cases, and only as far as the last of them."""
     wanted = {row[0].text for table in document.tables if _lists_cases(table) for row in table.rows}
-    inputs = _find_inputs({case for case in wanted if _HASHED_ID.fullmatch(case)}, runs)
+    hashed = {case for case in wanted if _HASHED_ID.fullmatch(case)}
+    if not hashed:
+        return document
+    inputs = _find_inputs(hashed, runs)
 
     def described(table: Table) -> Table:
         rows = [[replace(case, detail=inputs.get(case.text, case.detail)), *rest] for case, *rest in table.rows]
@@ -35,8 +38,10 @@ def _find_inputs(cases: set[str], runs: Iterable[Run]) -> dict[str, str]:
     redactor = Redactor(environment_secrets())
     inputs: dict[str, str] = {}
     for run in runs:
-        missing = cases.difference(inputs).intersection(run.columns.cases) if cases else set()
-        for _, result in configured_results(run) if missing else ():
+        missing = cases.difference(inputs).intersection(run.columns.cases)
+        if not missing:
+            continue
+        for _, result in configured_results(run):
             if result["case"] in missing:
                 missing.remove(result["case"])
                 inputs[result["case"]] = shorten(redactor.uncounted(as_text(result.get("input"))), _PREVIEW_LENGTH)

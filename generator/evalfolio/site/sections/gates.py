@@ -1,13 +1,13 @@
 """The Gates page: the gate's verdict on each variant's and each branch's latest run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
 from evalfolio.render.document import Notice
 from evalfolio.reports.gate.analysis import Gate
 from evalfolio.reports.gate.document import gates_overview
-from evalfolio.runs.history import time_order
+from evalfolio.runs.history import SuiteHistory, time_order
 from evalfolio.runs.library import Library
 from evalfolio.runs.run import Run
 from evalfolio.site.plan import NavItem, PageJob, Site
@@ -26,7 +26,8 @@ _NOTE = (
 
 
 def navigation(library: Library) -> Iterator[NavItem]:
-    if _choose_pairs(library)[0]:
+    pairs, _ = _choose_pairs(library)
+    if pairs:
         yield NavItem("Gates", PAGE)
 
 
@@ -39,13 +40,15 @@ def jobs(site: Site) -> Iterator[PageJob]:
 
 def _choose_pairs(library: Library) -> tuple[list[tuple[Run, Run]], int]:
     """Runs with their baselines, and how many older runs of branches are left out."""
-    latest: list[tuple[Run, Run]] = []
-    branches: list[tuple[Run, Run]] = []
-    for suite in library.suites.values():
-        for chosen, runs in ((latest, suite.latest.values()), (branches, suite.branches)):
-            chosen += [(run, baseline) for run in runs if (baseline := suite.baseline(run))]
+    suites = library.suites.values()
+    latest = [pair for suite in suites for pair in _with_baselines(suite, suite.latest.values())]
+    branches = [pair for suite in suites for pair in _with_baselines(suite, suite.branches)]
     branches.sort(key=lambda pair: time_order(pair[0]), reverse=True)
     return latest + branches[:MAX_BRANCH_RUNS], len(branches[MAX_BRANCH_RUNS:])
+
+
+def _with_baselines(suite: SuiteHistory, runs: Iterable[Run]) -> list[tuple[Run, Run]]:
+    return [(run, baseline) for run in runs if (baseline := suite.baseline(run))]
 
 
 def _write(pairs: list[tuple[Run, Run]], left_out: int, writer: Writer) -> None:

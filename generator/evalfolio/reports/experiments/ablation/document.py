@@ -1,12 +1,13 @@
 """The report on an ablation."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from evalfolio.render import numbers, phrases
-from evalfolio.render.document import Answer, Cell, Column, Document, Notice, Table, Tone
+from evalfolio.render.document import Answer, Cell, Document, Notice, Table, Tone
+from evalfolio.render.table import TableBuilder
 from evalfolio.reports.experiments.ablation.analysis import Ablation, Component, Finding
-from evalfolio.reports.experiments.evidence_table import EVIDENCE_COLUMNS, evidence_cells, evidence_data
+from evalfolio.reports.experiments.ablation.data import ablation_data, ablation_records
+from evalfolio.reports.experiments.evidence_table import add_evidence_columns
 from evalfolio.text import count
 
 _TONES: dict[Finding, Tone] = {"helps": "good", "hurts": "bad", "safe to remove": "", "undecided": "muted"}
@@ -21,19 +22,15 @@ _VERBS: dict[Finding, tuple[str, str]] = {
 
 def ablation_document(ablation: Ablation) -> Document:
     whole = [ablation.whole] if ablation.whole else []
-    components = [_component_data(each) for each in ablation.components]
+    data = ablation_data(ablation)
     family = ablation.components[0].evidence.corrected.family if ablation.components else 0
     note = f"With minus without, per case. Findings hold after Holm's correction for {count(family, 'component')}."
     return Document(
         kind="ablation",
         title="Ablation",
         answer=_sentence(ablation),
-        data={
-            "components": components,
-            "full_against_minimal": ablation.whole and _component_data(ablation.whole),
-            "missing": ablation.missing,
-        },
-        records=[_record(each) for each in [*components, *map(_component_data, whole)]],
+        data=data,
+        records=list(ablation_records(data)),
         notices=list(_notices(ablation)),
         tables=[
             _table("components", "Components", ablation.components, note),
@@ -48,7 +45,7 @@ def _sentence(ablation: Ablation) -> Answer:
     clauses: list[tuple[str, Finding]] = []
     for finding, (one, many) in _VERBS.items():
         if names := [each.name for each in ablation.components if each.finding == finding]:
-            clauses.append((f"{phrases.name_list(names)} {many if names[1:] else one}", finding))
+            clauses.append((f"{phrases.name_list(names)} {many if len(names) > 1 else one}", finding))
     lead, finding = clauses[0]
     rest = "".join(f"; {clause}" for clause, _ in clauses[1:]) + "."
     if whole := ablation.whole:
@@ -77,11 +74,11 @@ def _notices(ablation: Ablation) -> Iterator[Notice]:
 
 
 def _table(key: str, title: str, components: list[Component], note: str) -> Table:
-    rows = [
-        [Cell(each.name), _finding_cell(each), *cells]
-        for each, cells in zip(components, evidence_cells([each.evidence for each in components]), strict=True)
-    ]
-    return Table(key, title, [Column("Component"), Column("Finding"), *EVIDENCE_COLUMNS], rows, note)
+    table = TableBuilder(key, title, components)
+    table.text("Component", lambda each: each.name)
+    table.text("Finding", _finding_cell)
+    add_evidence_columns(table, lambda each: each.evidence)
+    return table.build(note)
 
 
 def _finding_cell(component: Component) -> Cell:
@@ -92,13 +89,3 @@ def _finding_cell(component: Component) -> Cell:
         else ""
     )
     return Cell(_SYMBOLS.get(finding, "") + finding, why, _TONES[finding])
-
-
-def _component_data(component: Component) -> dict[str, Any]:
-    return {"component": component.name, "finding": component.finding} | evidence_data(component.evidence)
-
-
-def _record(data: dict[str, Any]) -> dict[str, Any]:
-    flat = {key: value for key, value in data.items() if key not in ("bootstrap", "cost", "llm_calls", "latency")}
-    changes = {f"{name}_difference": data[name] and data[name]["difference"] for name in ("cost", "llm_calls")}
-    return flat | {"cost_measure": data["cost"] and data["cost"]["measure"]} | changes

@@ -79,6 +79,10 @@ class Workload:
         best = self.configurations[0]
         return None if self.pick or best.pass_rate.mean is None else best
 
+    @property
+    def first(self) -> Configuration | None:
+        return self.pick or self.best_effort
+
 
 @dataclass(frozen=True)
 class FactorEffect:
@@ -101,8 +105,8 @@ class Sweep:
         self._places = {run: positions_in(run.columns, self.grid.cases) for run in runs}
         self._repetitions = 1 + max(int(run.columns.repetition.max(initial=0)) for run in runs)
         planned = max(run.header.planned or 0 for run in runs) // self._repetitions
-        self._unseen = max(0, planned - len(held_out.union(self.grid.cases)))
-        """Cases of the choice that no run got to."""
+        self._never_run = max(0, planned - len(held_out.union(self.grid.cases)))
+        """How many cases were planned, are not held out, and are in no run because the sweep stopped early."""
         self._comparisons: dict[tuple[Run, Run], Comparison] = {}
 
     @cached_property
@@ -178,7 +182,7 @@ class Sweep:
         rows = rows[~np.isnan(run.scores(run.primary)[rows])]
         pass_rate = estimate_mean(primary.case_pass_rates[own], (0, 1), is_rate=True) if primary else Estimate(0)
         spend, tie_breaker = (median_of(values[rows]) for values in self._spent[run])
-        unseen = 0 if self.design.per == "case" else self._unseen
+        unseen = 0 if self.design.per == "case" else self._never_run
         required = self.design.min_results or (len(cases) + unseen) * self._repetitions
         shortfall: Shortfall | None = None
         if len(rows) < required:
@@ -193,6 +197,11 @@ class Sweep:
 
     def reaches_floor(self, rate: float) -> bool:
         return rate >= self.design.min_pass_rate - _SLACK
+
+    def holds_out(self, workload: Workload) -> bool | None:
+        """Whether the pick reaches the floor on the held-out cases too, if that is known."""
+        rate = workload.holdout.pass_rate.mean if workload.holdout else None
+        return None if rate is None else self.reaches_floor(rate)
 
     def _weigh(
         self, role: Literal["runner-up", "baseline"], rival: Run, pick: Run, cases: Indices, family: int
