@@ -1,13 +1,12 @@
 """`evalfolio grow`."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 
 import click
 
 from evalfolio.cli.console import warn
 from evalfolio.cli.options import PATH, emit, format_option, from_option, open_library
+from evalfolio.cli.run_stdout import printing_to_stderr
 from evalfolio.cli.stopping import stopping_cleanly
 from evalfolio.errors import RunError
 from evalfolio.text import printable
@@ -42,7 +41,7 @@ def run(suite: Path, out: Path, concurrency: int | None, fresh: bool, output_for
     from evalfolio.runner.options import Options
     from evalfolio.runner.suite.suites import load_suite
 
-    with stopping_cleanly(), redirect_stdout(sys.stderr), show_progress() as progress:
+    with stopping_cleanly(), printing_to_stderr(), show_progress() as progress:
         lineage = grow_bundle(load_suite(suite), out, Options(concurrency=concurrency, fresh=fresh), progress, warn)
     emit(lineage_document(lineage), output_format)
     if lineage.status != "complete":

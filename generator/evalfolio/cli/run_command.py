@@ -12,6 +12,7 @@ import click
 from evalfolio.cli.console import warn
 from evalfolio.cli.gate_command import gate_outcomes, inconclusive_option
 from evalfolio.cli.options import PATH, emit, format_option, open_library
+from evalfolio.cli.run_stdout import printing_to_stderr
 from evalfolio.cli.stopping import stopping_cleanly
 from evalfolio.errors import RunError
 from evalfolio.text import printable
@@ -66,7 +67,7 @@ def command(
 ) -> None:
     """Run a suite's variants on its cases, and store the results.
 
-    The same command resumes a run that was cut short, and model calls are never paid for twice.
+    The same command resumes a run that was cut short, and a model's stored answers are reused.
 
     \b
     Example:
@@ -86,8 +87,7 @@ def command(
     if dry_run:
         _print_plan(suite, out, options, output_format)
         return
-    # What a variant prints is not a result.
-    with stopping_cleanly(), redirect_stdout(sys.stderr), show_progress() as progress:
+    with stopping_cleanly(), printing_to_stderr(), show_progress() as progress:
         outcomes = run_suite(load_suite(suite), out, options, progress)
     # Any format but text is one document, and with --gate that is the gate's.
     if output_format == "text" or not gate:
@@ -109,7 +109,7 @@ def command(
 
 
 def _check_gate(gate: bool, *, is_tuned: bool, is_part: bool) -> None:
-    """Before anything is spent."""
+    """Refuse options that do not go with the gate, or need it, before anything is spent."""
     if is_tuned and not gate:
         raise click.UsageError("--baseline and --inconclusive are for the gate. Add --gate.")
     if gate and is_part:
@@ -124,7 +124,7 @@ def _print_plan(suite: Path, store: Path, options: "Options", output_format: str
     from evalfolio.runner.planning.plans import plan_suite
     from evalfolio.runner.suite.suites import load_suite
 
-    with redirect_stdout(sys.stderr), plan_suite(load_suite(suite), store, options) as plan:
+    with printing_to_stderr(), plan_suite(load_suite(suite), store, options) as plan:
         document = plan_document(plan)
     if output_format == "text":
         click.echo(printable("\n".join(notice.text for notice in document.notices)))

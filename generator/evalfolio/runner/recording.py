@@ -114,7 +114,7 @@ class Recorder:
 
 
 def _check_keys(call: str, fields: Mapping[str, Any], known: Collection[str], remedy: str) -> None:
-    """A key that nothing reads would be stored in silence, and leave a score or a setting out."""
+    """Refuse unknown keys, since a misspelt score or setting would be stored and never shown."""
     for key in fields:
         if key not in known:
             raise ConfigError(f"{call}: unknown argument {key!r}. {did_you_mean(key, known)} {remedy}")
@@ -166,7 +166,7 @@ def record(
 
 
 def _join_live_run(header: Header, store: Path) -> Recorder:
-    """Each store starts a live run of its own, so that stores from several machines merge without a clash."""
+    """Add to this store's live run, or start one. Its id is the store's own, so that stores merge without a clash."""
     with FileLock(run_folder(store, header).parent / ".lock"):
         for stored in list_runs(store, header.suite):
             if stored.header.variant == header.variant and (stored.folder / _COUNTER_FILE).exists():

@@ -1,13 +1,14 @@
 """Python functions, commands, models and saved outputs as variants."""
 
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from support.commands import data_of
+from support.commands import data_of, strict_json
 from support.model_server import Answer
-from support.suites import has_ended, header, lines, model, results, run, wait_until, write, write_suite
+from support.suites import has_ended, header, lines, model, results, run, started_run, wait_until, write, write_suite
 
 FUNCTION = {"python": "bot.py:answer"}
 PROGRAM = {"command": [sys.executable, "-S", "bot.py"]}
@@ -55,13 +56,41 @@ def test_a_crash_is_a_scored_failure(crash):
 
 @pytest.mark.parametrize(
     ("keyword", "hang"),
-    [("def", "threading.Event().wait()"), ("def", "while True: pass"), ("async def", "await asyncio.Event().wait()")],
+    [("def", "threading.Event().wait()"), ("async def", "await asyncio.Event().wait()")],
 )
 def test_a_hung_function_times_out_and_the_run_goes_on(keyword, hang):
     write("bot.py", f"import asyncio, threading\n{keyword} answer(q):\n if q == 'q0':\n  {hang}\n return q.upper()")
     write_suite(FUNCTION, timeout=0.3)
     run("--concurrency", 1)
     assert [(line.get("status"), line["scores"]["exact"]) for line in lines()] == [("timeout", 0), (None, 1), (None, 1)]
+
+
+@pytest.mark.parametrize("loop", ["pass", "print('still here', flush=True); time.sleep(0.001)"])
+def test_a_function_that_never_ends_neither_holds_the_command_up_nor_writes_into_its_report(loop):
+    write("bot.py", f"import time\ndef answer(q):\n while q == 'q0':\n  {loop}\n return q.upper()")
+    write_suite(FUNCTION, timeout=0.5)
+    with started_run("--format", "json", "--concurrency", 1, stderr=subprocess.DEVNULL) as process:
+        report, _ = process.communicate(timeout=120)
+    assert (process.returncode, strict_json(report)["data"]["results"]) == (0, 3)
+    assert [line["scores"]["exact"] for line in lines()] == [0, 1, 1]
+
+
+def test_a_function_that_timed_out_is_not_interrupted():
+    write(
+        "bot.py",
+        """
+        import os, time
+        def answer(q):
+            while not os.path.exists("go on"):
+                time.sleep(0.01)
+            os.mkdir("finished")
+        """,
+    )
+    write_suite(FUNCTION, cases=1, timeout=0.1)
+    run()
+    write("go on", "")
+    wait_until(Path("finished").exists)
+    assert [line["status"] for line in lines()] == ["timeout"]
 
 
 def test_a_function_cannot_change_the_case():

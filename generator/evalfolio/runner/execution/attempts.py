@@ -87,7 +87,7 @@ class Attempts:
         self._secrets = KnownValues(self.credentials)
 
     async def perform(self, attempt: Attempt, keep: Callable[[bytes], None] | None = None) -> Done:
-        """`keep` stores an output before a model grades it, so that a crash meanwhile does not lose it."""
+        """Get the output and grade it. `keep` stores the output before a model grades it, in case of a crash."""
         if attempt.earlier and attempt.keeps_grades:
             result = self._reuse_whole(attempt, attempt.earlier)
             return Done(self._line(result), self.summarise(result))
@@ -220,7 +220,7 @@ def _make_scorers(suite: Suite) -> list[Scorer]:
 
 
 def _without_case(stored: Mapping[str, Any]) -> Produced:
-    """The case may have been renamed, tagged or corrected since."""
+    """What the variant produced, without the case's fields, which may have been edited since."""
     produced = {key: value for key, value in stored.items() if key not in _RENEWED}
     if names := stored.get("case_fields"):
         produced["metadata"] = {key: value for key, value in stored["metadata"].items() if key not in names}

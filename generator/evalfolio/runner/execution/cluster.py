@@ -98,7 +98,7 @@ class Cluster:
         return max(2 * sum((await self._client.nthreads()).values()), 8)
 
     async def perform(self, attempts: Attempts, attempt: Attempt, keep: Callable[[bytes], None]) -> Done:
-        """Dask gives a dead worker's attempts to another, and only one answer comes back for each."""
+        """Make the attempt on a worker. If that dies, Dask gives it to another, and only one answer comes back."""
         try:
             # Dask would search a bare attempt's lists and dicts for tasks of its own.
             future = self._client.submit(_perform_on_worker, self._plugin, attempts.name, _Parcel(attempt), pure=False)

@@ -26,7 +26,7 @@ def key_of(result: Result) -> Key:
 
 
 class Journal:
-    """Lives in a hidden folder of the store until the grades are part of a run."""
+    """Grades results, and keeps the paid grades in a hidden folder of the store until they are part of a run."""
 
     def __init__(self, store: Path, subject: object, scorers: Sequence[Scorer]) -> None:
         self.grades: dict[Key, Result] = {}

@@ -22,6 +22,7 @@ from evalfolio.runner.grading.revisions import (
     write_revision,
 )
 from evalfolio.runner.scorers import Scorer, leave_unscored, ungraded
+from evalfolio.runner.scorers.base import Grade
 from evalfolio.runner.scorers.pairwise import TIE
 from evalfolio.runner.scorers.scoring import describe_failure
 from evalfolio.runs.pairing import pair_cases
@@ -63,7 +64,7 @@ def _check_pair(a: Run, b: Run) -> None:
 
 
 def _choose_name(wish: str, grader: str, *runs: Run) -> str:
-    """A run that was judged against another, or by another rubric, keeps that metric too."""
+    """`wish`, or with a number added if a run has such a metric from another opponent or rubric."""
     names = chain([wish], (f"{wish}_{number}" for number in count(2)))
     return next(
         name for name in names if all(name not in stored_metrics(run) or has_metric(run, name, grader) for run in runs)
@@ -71,34 +72,48 @@ def _choose_name(wish: str, grader: str, *runs: Run) -> str:
 
 
 def _list_tasks(a: Run, b: Run, judge: Scorer) -> Iterator[Task]:
-    opponents: dict[Key, tuple[Result, str | None]] = {}
-    for result in a.results():
-        gap = describe_gap(result)
-        for bulky in ("events", "attachments", "metadata", "prompt"):
-            result.pop(bulky, None)  # type: ignore[misc]
-        opponents[key_of(result)] = result, gap
+    """A task for each pair of results that has no verdict yet. Where no judge is needed, it comes already scored."""
+    opponents = _read_opponents(a)
     edited = {b.columns.cases[case] for case in pair_cases(a, b).edited.tolist()}
     for second in b.results():
         if key_of(second) not in opponents:
             continue
-        first, gap = opponents.pop(key_of(second))
+        first, first_gap = opponents.pop(key_of(second))
         if all(each.get("scores", {}).get(judge.name) is not None for each in (first, second)):
             continue
         subject = ungraded(second)
         subject |= {"status": "ok", "output": [first.get("output"), second.get("output")], "events": []}
-        failures = describe_failure(first), describe_failure(second)
-        edit = "The case's input or expected answer differs between the two runs." if second["case"] in edited else None
-        if gap := gap or describe_gap(second) or edit:
+        if gap := first_gap or describe_gap(second):
             leave_unscored(subject, [judge], gap)
-        elif any(failures):
-            subject["scores"] = {judge.name: TIE if all(failures) else float(bool(failures[0]))}
-            said = (
-                f"{run.stored_header.variant}: {failure}"
-                for run, failure in zip((a, b), failures, strict=True)
-                if failure
-            )
-            subject["reasons"] = {judge.name: " ".join(said)}
+        elif second["case"] in edited:
+            leave_unscored(subject, [judge], "The case's input or expected answer differs between the two runs.")
+        elif walkover := _decide_by_failure(a, first, b, second):
+            subject["scores"], subject["reasons"] = {judge.name: walkover.value}, {judge.name: walkover.reason}
         yield subject, [] if "scores" in subject else [judge]
+
+
+def _read_opponents(run: Run) -> dict[Key, tuple[Result, str | None]]:
+    """Each result without its bulk, and why it cannot be judged, if so."""
+    opponents = {}
+    for result in run.results():
+        gap = describe_gap(result)
+        for bulky in ("events", "attachments", "metadata", "prompt"):
+            result.pop(bulky, None)  # type: ignore[misc]
+        opponents[key_of(result)] = result, gap
+    return opponents
+
+
+def _decide_by_failure(a: Run, first: Result, b: Run, second: Result) -> Grade | None:
+    """B's grade if a variant gave no answer: it loses to one that did."""
+    a_failure, b_failure = describe_failure(first), describe_failure(second)
+    a_reason, b_reason = f"{a.stored_header.variant}: {a_failure}", f"{b.stored_header.variant}: {b_failure}"
+    if a_failure and b_failure:
+        return Grade(TIE, f"{a_reason} {b_reason}")
+    if a_failure:
+        return Grade(1.0, a_reason)
+    if b_failure:
+        return Grade(0.0, b_reason)
+    return None
 
 
 def _mirror(graded: Result, name: str) -> Result:

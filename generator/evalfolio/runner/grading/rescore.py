@@ -30,7 +30,7 @@ def grade_again(
     concurrency: int = 8,
     progress: Progress = no_progress,
 ) -> Graded:
-    """Where the run has already been graded by the same scorer, only its unscored results are tried again."""
+    """Add the scorers' metrics to the run. A scorer that has graded it before tries only the unscored results."""
     if any(scorer.kind == "pairwise" for scorer in scorers):
         raise ConfigError("A pairwise judge needs two runs. Name the other with --against.")
     check_gradable(run)

@@ -30,7 +30,7 @@ class Graded:
 
 
 def newest_revision(run: Run, store: Path, config: Config) -> Run:
-    """The store may hold metrics that were added earlier, which the next revision must keep."""
+    """The run's latest copy in the store, which has any metrics that were added earlier."""
     first = run_folder(store, run.stored_header.model_copy(update={"revision": 0}))
     siblings = (path for path in first.parent.glob(f"{first.name}+*") if (path / HEADER_FILE).is_file())
     numbered = {int(number): path for path in siblings if (number := path.name.rpartition("+")[2]).isdecimal()}
@@ -68,7 +68,7 @@ def describe_gap(result: Result) -> str | None:
 
 
 def conclude(journal: Journal, folders: list[Path], metrics: dict[str, Metric], run: Run) -> Graded:
-    """Raises `RunError` if the run has not got the metrics, now or earlier."""
+    """Discard the journal and sum up. Raises `RunError` if nothing was scored, now or earlier."""
     journal.discard()
     unscored = journal.list_unscored()
     if not folders and not all(has_metric(run, name, metric.grader) for name, metric in metrics.items()):
@@ -89,7 +89,7 @@ def stored_metrics(run: Run) -> list[str]:
 
 
 def write_revision(run: Run, metrics: dict[str, Metric], grades: Mapping[Key, Result], store: Path) -> Path:
-    """The folder appears whole or not at all."""
+    """Store a copy of the run with the grades added. Its folder appears whole or not at all."""
     header = _revise_header(run, metrics)
     folder, draft = run_folder(store, header), store / f".draft-{uuid.uuid4().hex}"
     try:

@@ -14,7 +14,7 @@ _TIE = 1e-9
 
 
 def pass_rates(run: Run) -> dict[str, float]:
-    """Of the cases that were scored."""
+    """The share of each case's repetitions that passed. Cases that were not scored are left out."""
     rates = run.summary.primary.case_pass_rates.tolist() if run.summary.primary else []
     return {case: rate for case, rate in zip(run.columns.cases, rates, strict=False) if not np.isnan(rate)}
 
@@ -45,13 +45,17 @@ def judge(current: Run, candidate: Run, grow: Grow) -> tuple[bool, str]:
         return False, f"The gate pass rate fell from {rates}."
     if abs(change) <= _TIE:
         return _break_tie(current, candidate, grow)
-    return True, f"The gate pass rate rose from {rates}." if change > 0 else f"No evidence of a drop from {rates}."
+    if change > 0:
+        return True, f"The gate pass rate rose from {rates}."
+    return True, f"No evidence of a drop from {rates}."
 
 
 def _break_tie(current: Run, candidate: Run, grow: Grow) -> tuple[bool, str]:
     """The cheaper wins, and at the same cost the candidate does, since it fixed something."""
-    measures = [("median cost", median_cost, numbers.usd), ("median calls", median_calls, "{:g}".format)]
-    for name, measure, show in measures[grow.minimise == "llm_calls" :]:
+    by_cost = ("median cost", median_cost, numbers.usd)
+    by_calls = ("median calls", median_calls, "{:g}".format)
+    measures = [by_calls] if grow.minimise == "llm_calls" else [by_cost, by_calls]
+    for name, measure, show in measures:
         before, after = measure(current), measure(candidate)
         if before is not None and after is not None:
             is_dearer = after > before * (1 + _TIE)

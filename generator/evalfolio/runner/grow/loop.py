@@ -86,7 +86,7 @@ class Growth:
         return self.lineage
 
     def _iterate(self) -> str:
-        """Returns why it ended."""
+        """Propose and test versions until there is a reason to end, and return that reason."""
         while True:
             if (last := self.lineage.versions[-1]).status == "candidate":
                 self._test(last)
@@ -123,7 +123,7 @@ class Growth:
         self._record(Version(number=number, parent=parent, window=window, created_at=now(), **fields))
 
     def _build(self, proposal: Proposal | Invalid, number: int, parent: int) -> dict[str, Any]:
-        """The version's status and what follows from its bundle."""
+        """Write the proposed bundle, and return the new version's fields: its status, hash and diff."""
         if isinstance(proposal, Invalid):
             return {"status": "invalid", "reason": str(proposal)}
         bundle, fields = self._bundle(number), {"rationale": proposal.rationale}

@@ -22,7 +22,10 @@ _FREE_TO_CHANGE = {"optimiser", "budget", "max_iterations"}
 
 
 def open_lineage(suite: Suite, grow: Grow, variant: str, optimiser: Optimiser, store: Path, *, fresh: bool) -> Lineage:
-    """The latest lineage that was started alike, if it is unfinished or would only be repeated; else a new one."""
+    """The latest lineage with the same suite, bundle and rules, or else a new one.
+
+    A complete lineage is taken only if its optimiser and `max_iterations` are the same too.
+    """
     bundle = find_bundle(suite, variant, "grow")
     if store.resolve().is_relative_to(bundle.resolve()):
         raise ConfigError(f"{store} is inside the bundle, where the variant would see the results. Use another --out.")
@@ -56,9 +59,9 @@ def open_lineage(suite: Suite, grow: Grow, variant: str, optimiser: Optimiser, s
 def _split(suite: Suite, grow: Grow) -> dict[str, list[str]]:
     left, parts = [case.id for case in suite.cases], {}
     wanted = {"final": grow.final, "gate": grow.gate}
-    for role in sorted(
-        wanted, key=lambda role: not isinstance(wanted[role], list)
-    ):  # A share must not take a listed case.
+    # Listed cases are set aside first, so that a share does not take them.
+    is_gate_first = isinstance(grow.gate, list) and not isinstance(grow.final, list)
+    for role in ("gate", "final") if is_gate_first else ("final", "gate"):
         parts[role] = set_aside(wanted[role], left, len(suite.cases), grow.seed, suite.document.place(["grow", role]))
         taken = set(parts[role])
         left = [case for case in left if case not in taken]

@@ -51,7 +51,7 @@ def export_lineage(lineage: Lineage, places: Sequence[Path], out: Path) -> Path:
 
 
 def _find_accepted(lineage: Lineage, places: Sequence[Path]) -> Path:
-    """By its content, so that a bundle that was edited in the store is not passed off as the one that was tested."""
+    """Found by its hash, so that a bundle edited in the store is not passed off as the one that was tested."""
     wanted = next((each.bundle_hash for each in lineage.versions if each.number == lineage.current), None)
     for place in places:
         for file in [place] if place.is_file() else place.rglob(LINEAGE_FILE):

@@ -53,7 +53,7 @@ class Trials:
         return sum(self._spent_usd.values()) if self._is_priced else None
 
     def run(self, number: int, role: str, cases: list[str] | None = None) -> Run:
-        """`role` names a part of the split, unless `cases` are given."""
+        """A version's run on the cases of `role` (train, gate or final), or on `cases` if given."""
         label = f"{self.lineage.id}-v{number}-{role}"
         stored = self._stored.get(label)
         if stored and stored.header.status == "complete" and pass_rates(run := _load(stored)):
@@ -67,7 +67,7 @@ class Trials:
         return run
 
     def check_bundle(self, number: int) -> None:
-        """A template may need a file that the proposal deleted."""
+        """Raise `Invalid` if the variant cannot use the bundle, as when a template needs a deleted file."""
         suite = self._suite_of(number, "check")
         try:
             target = make_target(suite, next(iter(suite.settings.variants)))
@@ -76,7 +76,7 @@ class Trials:
             raise Invalid(f"The variant cannot use the bundle: {error}") from None
 
     def check_optimiser(self) -> None:
-        """The optimiser is asked only if another answer at its average cost fits, and could be tried."""
+        """Raise `OutOfBudget` unless there is room for another proposal at the average cost, and for a result."""
         self._check_results(1)
         if (left := self._money_left()) is None:
             return

@@ -17,7 +17,7 @@ from evalfolio.files.jsonio import dump_json, parse_json
 from evalfolio.privacy.redaction import REDACTED
 from evalfolio.run_format.models import Usage
 from evalfolio.run_format.prices import Price
-from evalfolio.runner.providers.faults import Fatal, Outage, asked_wait, fatal_remedy, is_passing
+from evalfolio.runner.providers.faults import Fatal, Outage, asked_wait, fatal_remedy, is_temporary
 from evalfolio.runner.providers.settings import ProviderSettings
 from evalfolio.text import shorten
 
@@ -208,7 +208,7 @@ class Provider(ABC):
             if status == 401 and not self.settings.key_variable():
                 remedy = "Name the environment variable that holds this server's key in `api_key_env`"
             return self._stop(message, remedy)
-        if is_passing(status, headers):
+        if is_temporary(status, headers):
             return _Retry(message, asked_wait(headers))
         return Outage(f"{self.settings.model}: {message}")
 

@@ -43,16 +43,25 @@ def fatal_remedy(status: int, body: str, parameters: Iterable[str]) -> str | Non
         return None
     if status in (401, 403) or _BAD_KEY.search(body):
         return "Check the key and `api_key_env`"
-    if status in (404, 405) or status < 400 or (status != 429 and _NO_MODEL.search(body)):
+    if _is_wrong_address(status, body):
         return "Check `model` and `base_url`"
-    if status in (400, 422):
-        for name in parameters:
-            if name != "model" and re.search(rf"\b{re.escape(name)}\b", body):
-                return f"Change or remove the setting `{name}`"
+    if status in (400, 422) and (name := _find_refused_setting(body, parameters)):
+        return f"Change or remove the setting `{name}`"
     return None
 
 
-def is_passing(status: int, headers: Mapping[str, str]) -> bool:
+def _is_wrong_address(status: int, body: str) -> bool:
+    """Whether the server redirects, or knows no such path or model."""
+    if status < 400 or status in (404, 405):
+        return True
+    return status != 429 and _NO_MODEL.search(body) is not None
+
+
+def _find_refused_setting(body: str, parameters: Iterable[str]) -> str | None:
+    return next((name for name in parameters if name != "model" and re.search(rf"\b{re.escape(name)}\b", body)), None)
+
+
+def is_temporary(status: int, headers: Mapping[str, str]) -> bool:
     """Whether the same request may succeed later."""
     if (advice := headers.get("x-should-retry")) in ("true", "false"):
         return advice == "true"

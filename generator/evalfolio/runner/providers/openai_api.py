@@ -32,22 +32,10 @@ class OpenAIProvider(Provider):
         said, stop_reason = choice["message"], choice.get("finish_reason")
         if stop_reason == "error":
             raise ValueError("a gateway's upstream failed midway")
-        content = said.get("content")
-        if isinstance(content, list):
-            content = "".join(part.get("text") or "" for part in content)
-        text = as_text(content) or said.get("refusal") or ""
-        calls = [
-            {**call, "id": call.get("id") or f"call_{index}", "type": "function"}
-            for index, call in enumerate(said.get("tool_calls") or ())
-        ]
-        message: Message = {"role": "assistant", "content": text}
-        if calls:
-            # Reasoning models need their reasoning back along with a tool's result.
-            kept = {key: said[key] for key in ("reasoning_content", "reasoning_details") if said.get(key)}
-            message |= {"content": text or None, "tool_calls": calls, **kept}
+        text, calls = _read_text(said), _read_calls(said)
         return Completion(
             text=text,
-            message=message,
+            message=_as_next_turn(said, text, calls),
             usage=read_openai_usage(data.get("usage") or {}),
             raw_usage=data.get("usage"),
             tool_calls=[
@@ -60,6 +48,28 @@ class OpenAIProvider(Provider):
             refused=bool(said.get("refusal")) or stop_reason == "content_filter",
             model=data.get("model"),
         )
+
+
+def _read_text(said: Message) -> str:
+    content = said.get("content")
+    if isinstance(content, list):
+        content = "".join(part.get("text") or "" for part in content)
+    return as_text(content) or said.get("refusal") or ""
+
+
+def _read_calls(said: Message) -> list[dict[str, Any]]:
+    """Some servers leave out a call's id or type, which the next request needs."""
+    calls = said.get("tool_calls") or ()
+    return [{**call, "id": call.get("id") or f"call_{index}", "type": "function"} for index, call in enumerate(calls)]
+
+
+def _as_next_turn(said: Message, text: str, calls: list[dict[str, Any]]) -> Message:
+    """The assistant's message as it is sent back."""
+    if not calls:
+        return {"role": "assistant", "content": text}
+    # Reasoning models need their reasoning back along with a tool's result.
+    reasoning = {key: said[key] for key in ("reasoning_content", "reasoning_details") if said.get(key)}
+    return {"role": "assistant", "content": text or None, "tool_calls": calls, **reasoning}
 
 
 def read_openai_usage(raw: dict[str, Any]) -> Usage:

@@ -19,8 +19,11 @@ from evalfolio.runner.user_code.source_code import Reach
 from evalfolio.text import did_you_mean
 from evalfolio.validation.lists import listed
 
+Getter = Callable[[Any], Any]
+"""Takes a result, and gives one argument of the user's function."""
+
 _IN_ORDER = ("output", "expected", "input")
-_SUPPLIED: dict[str, Callable[[Any], Any]] = {
+_SUPPLIED: dict[str, Getter] = {
     "output": lambda result: result.get("output"),
     "expected": lambda result: result.get("expected"),
     "input": lambda result: result.get("input"),
@@ -72,7 +75,7 @@ class Function(Scorer):
 
     def model_post_init(self, context: Any) -> None:
         self._folder = context["folder"].resolve()
-        _ = self._call, self._getters
+        _ = self._call, self._getters  # Loaded now, so that a mistake is found before anything is spent.
 
     @property
     def files(self) -> list[Path]:
@@ -109,22 +112,13 @@ class Function(Scorer):
         return reach
 
     @cached_property
-    def _getters(self) -> tuple[list[Callable[[Any], Any]], list[tuple[str, Callable[[Any], Any]]]]:
-        """Parameters are filled by name. Others that need a value get the output, expected answer and input in turn."""
+    def _getters(self) -> tuple[list[Getter], list[tuple[str, Getter]]]:
+        """What to call the function with: the arguments that go by position, and those that go by name."""
         parameters = inspect.signature(self._call).parameters
-        unclaimed = [name for name in _IN_ORDER if name not in parameters]
-        getters = {name: _constant(value) for name, value in self.params.items()}
-        for name, parameter in parameters.items():
-            if name in getters or parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
-                continue
-            if name in _SUPPLIED:
-                getters[name] = _SUPPLIED[name]
-            elif parameter.default is parameter.empty:
-                if not unclaimed or parameter.kind is parameter.KEYWORD_ONLY:
-                    raise ValueError(f"nothing is known for the parameter {name!r}. Give it in `params`")
-                getters[name] = _SUPPLIED[unclaimed.pop(0)]
-        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-            for name in self.params.keys() - parameters.keys():
+        getters = _choose_getters(parameters, self.params)
+        takes_any_name = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+        for name in self.params:
+            if name not in parameters and not takes_any_name:
                 raise ValueError(f"{self.function} has no parameter {name!r}. {did_you_mean(name, parameters)}")
         positional = [name for name, each in parameters.items() if each.kind is each.POSITIONAL_ONLY]
         return [getters.pop(name) for name in positional if name in getters], list(getters.items())
@@ -140,7 +134,23 @@ class Function(Scorer):
         return {name: _read_grade(returned.get(name)) for name in self.scales}
 
 
-def _constant(value: Any) -> Callable[[Any], Any]:
+def _choose_getters(parameters: Mapping[str, inspect.Parameter], params: dict[str, Any]) -> dict[str, Getter]:
+    """Parameters are filled by name. Others that need a value get the output, expected answer and input in turn."""
+    unclaimed = [name for name in _IN_ORDER if name not in parameters]
+    getters = {name: _constant(value) for name, value in params.items()}
+    for name, parameter in parameters.items():
+        if name in getters or parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
+            continue
+        if name in _SUPPLIED:
+            getters[name] = _SUPPLIED[name]
+        elif parameter.default is parameter.empty:
+            if not unclaimed or parameter.kind is parameter.KEYWORD_ONLY:
+                raise ValueError(f"nothing is known for the parameter {name!r}. Give it in `params`")
+            getters[name] = _SUPPLIED[unclaimed.pop(0)]
+    return getters
+
+
+def _constant(value: Any) -> Getter:
     return lambda _: value
 
 

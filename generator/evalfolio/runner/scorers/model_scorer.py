@@ -16,7 +16,7 @@ class PaidScorer(Scorer):
     price: Price | None = None
 
     def model_post_init(self, context: Any) -> None:
-        _ = self.provider
+        _ = self.provider  # Made now, so that a mistake is found before anything is spent.
 
     @cached_property
     def provider(self) -> Provider:

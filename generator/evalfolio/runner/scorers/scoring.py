@@ -43,17 +43,10 @@ async def grade(result: Result, scorers: Sequence[Scorer], earlier: Result | Non
         if scorer.paid and earlier and _reuse(result, scorer, earlier):
             continue
         receipt = Receipt()
-        grades: Any
         try:
-            grades = scorer.score(result, receipt)
-            if not isinstance(grades, tuple | dict):
-                grades = await grades
+            grades = await _apply(scorer, result, receipt)
         except Fatal as error:
             fatal, grades = error, Grade(None, str(error))
-        except (Unscorable, Outage) as error:
-            grades = Grade(None, str(error))
-        except (Exception, SystemExit) as error:
-            grades = Grade(None, f"The scorer failed: {describe_crash(error)}")
         _store(result, scorer, grades)
         if receipt.usages:
             usage = add_usage(*receipt.usages)
@@ -63,6 +56,19 @@ async def grade(result: Result, scorers: Sequence[Scorer], earlier: Result | Non
     if fatal:
         raise fatal
     return spent
+
+
+async def _apply(scorer: Scorer, result: Result, receipt: Receipt) -> Grades:
+    """Any failure but `Fatal` becomes a null score with its reason."""
+    try:
+        grades = scorer.score(result, receipt)
+        return grades if isinstance(grades, tuple | dict) else await grades
+    except Fatal:
+        raise
+    except (Unscorable, Outage) as error:
+        return Grade(None, str(error))
+    except (Exception, SystemExit) as error:
+        return Grade(None, f"The scorer failed: {describe_crash(error)}")
 
 
 def reprice(result: Result, scorers: Sequence[Scorer]) -> None:

@@ -1,6 +1,7 @@
 """Scorers of JSON output."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,20 +23,32 @@ _FENCED = re.compile(r"(?is)```(?:json)?(.*)```")
 def find_difference(actual: Any, wanted: Any, *, subset: bool, path: str = "$") -> str | None:
     """The first place where two JSON values differ. With `subset`, `actual` may have more keys."""
     if isinstance(actual, dict) and isinstance(wanted, dict):
-        if missing := [key for key in wanted if key not in actual]:
-            return f"{path} lacks the key {quote(missing[0])}"
-        if not subset and (extra := [key for key in actual if key not in wanted]):
-            return f"{path} has the unexpected key {quote(extra[0])}"
-        parts = [(actual[key], wanted[key], f"{path}.{key}") for key in wanted]
-    elif isinstance(actual, list | tuple) and isinstance(wanted, list | tuple):
-        if len(actual) != len(wanted):
-            return f"{path} has length {len(actual)}, not {len(wanted)}"
-        parts = [(*pair, f"{path}[{index}]") for index, pair in enumerate(zip(actual, wanted, strict=True))]
-    elif actual == wanted and isinstance(actual, bool) == isinstance(wanted, bool):
+        return _compare_objects(actual, wanted, subset=subset, path=path)
+    if isinstance(actual, list | tuple) and isinstance(wanted, list | tuple):
+        return _compare_arrays(actual, wanted, subset=subset, path=path)
+    if actual == wanted and isinstance(actual, bool) == isinstance(wanted, bool):  # To Python, True equals 1.
         return None
-    else:
-        return f"{path} is {_show(actual)}, not {_show(wanted)}"
-    return next(filter(None, (find_difference(a, b, subset=subset, path=place) for a, b, place in parts)), None)
+    return f"{path} is {_show(actual)}, not {_show(wanted)}"
+
+
+def _compare_objects(actual: dict[str, Any], wanted: dict[str, Any], *, subset: bool, path: str) -> str | None:
+    if missing := [key for key in wanted if key not in actual]:
+        return f"{path} lacks the key {quote(missing[0])}"
+    if not subset and (extra := [key for key in actual if key not in wanted]):
+        return f"{path} has the unexpected key {quote(extra[0])}"
+    for key in wanted:
+        if difference := find_difference(actual[key], wanted[key], subset=subset, path=f"{path}.{key}"):
+            return difference
+    return None
+
+
+def _compare_arrays(actual: Sequence[Any], wanted: Sequence[Any], *, subset: bool, path: str) -> str | None:
+    if len(actual) != len(wanted):
+        return f"{path} has length {len(actual)}, not {len(wanted)}"
+    for index, item in enumerate(actual):
+        if difference := find_difference(item, wanted[index], subset=subset, path=f"{path}[{index}]"):
+            return difference
+    return None
 
 
 def _show(value: Any) -> str:

@@ -67,19 +67,26 @@ class Trajectory(Scorer):
     def _find_faults(self, wanted: Sequence[Call], calls: list[Event]) -> Iterator[str]:
         missing = _find_missing(wanted, calls)
         for call in missing:
-            mismatches = [call.mismatch(event) for event in calls if event.get("name") == call.name]
-            if not mismatches:
-                yield f"{call.name} was not called"
-            else:
-                yield f"{call.name}: {mismatches[0]}" if all(mismatches) else f"{call.name} was called too few times"
-        remaining = iter(calls)
-        if self.ordered and not missing and not all(any(map(call.matches, remaining)) for call in wanted):
+            yield _explain_missing(call, calls)
+        if self.ordered and not missing and not _are_in_order(wanted, calls):
             yield f"the calls are not in the order {', '.join(call.name for call in wanted)}"
         for call in self.not_called:
             if any(map(call.matches, calls)):
                 yield f"{call.name} was called, which is not allowed"
         if self.max_steps is not None and len(calls) > self.max_steps:
             yield f"{len(calls)} tool calls, over the limit of {self.max_steps}"
+
+
+def _explain_missing(call: Call, calls: list[Event]) -> str:
+    mismatches = [call.mismatch(event) for event in calls if event.get("name") == call.name]
+    if not mismatches:
+        return f"{call.name} was not called"
+    return f"{call.name}: {mismatches[0]}" if all(mismatches) else f"{call.name} was called too few times"
+
+
+def _are_in_order(wanted: Sequence[Call], calls: list[Event]) -> bool:
+    remaining = iter(calls)  # Each search goes on from where the last one stopped.
+    return all(any(map(call.matches, remaining)) for call in wanted)
 
 
 def _find_missing(wanted: Sequence[Call], calls: list[Event]) -> list[Call]:

@@ -255,7 +255,7 @@ def _load_cases(document: YamlFile, folder: Path) -> list[Case]:
 
 
 def _check_tags(settings: Settings, cases: list[Case], document: YamlFile) -> None:
-    """A misspelt tag would let a gate pass on nothing."""
+    """Refuse a `must_pass` tag that no case has, since the gate would then check nothing."""
     tags = {tag for case in cases for tag in case.tags} if settings.must_pass else set()
     for tag in settings.must_pass:
         if tag not in tags:

@@ -1,7 +1,6 @@
 """Runs users' blocking functions so that a hung one can be left behind."""
 
 import asyncio
-import ctypes
 import threading
 import time
 from collections import deque
@@ -9,12 +8,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
+from weakref import WeakSet
 
 Ending = tuple[Any, BaseException | None, float]
 """What a function returned, what it raised, and the seconds it took."""
 _Call = tuple[Callable[[], Any], "asyncio.Future[Ending]"]
 
 _GATHER_S = 0.002
+_abandoned: WeakSet[threading.Thread] = WeakSet()
+
+
+def has_abandoned_calls() -> bool:
+    """Whether a function that was given up is still running."""
+    return any(thread.is_alive() for thread in _abandoned)
 
 
 class Threads:
@@ -30,14 +36,14 @@ class Threads:
         self._calls: SimpleQueue[_Call | None] = SimpleQueue()
         self._finished: deque[tuple[asyncio.Future[Ending], Ending]] = deque()
         self._deadlines: dict[asyncio.Future[Ending], float] = {}
-        self._running: dict[asyncio.Future[Ending], int] = {}
+        self._running: dict[asyncio.Future[Ending], threading.Thread] = {}
         self._started = 0
         self._is_waking = False
         self._next_delivery: asyncio.TimerHandle | None = None
         self._watchdog = self._loop.call_later(timeout, self._expire)
 
     async def call(self, function: Callable[[], Any]) -> Ending:
-        """Raises `TimeoutError`. A call that is given up is stopped as soon as it next runs Python code."""
+        """Raises `TimeoutError`. A thread cannot be stopped, so a call that is given up goes on until it returns."""
         future: asyncio.Future[Ending] = self._loop.create_future()
         self._deadlines[future] = self._loop.time() + self._timeout
         if not self._batch:
@@ -49,7 +55,7 @@ class Threads:
             del self._deadlines[future]
             if thread := self._running.pop(future, None):
                 self._started -= 1
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(SystemExit))
+                _abandoned.add(thread)
 
     def close(self) -> None:
         self._watchdog.cancel()
@@ -66,7 +72,7 @@ class Threads:
         self._batch.clear()
 
     def _serve(self) -> None:
-        thread = threading.get_ident()
+        thread = threading.current_thread()
         while call := self._calls.get():
             function, future = call
             if future.done():

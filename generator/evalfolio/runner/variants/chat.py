@@ -1,6 +1,8 @@
 """A model behind an API: prompts, several turns, and calls to tools."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from evalfolio.errors import ConfigError
@@ -12,7 +14,7 @@ from evalfolio.runner.providers import Completion, Message, Outage, ProviderSett
 from evalfolio.runner.scorers.base import structured
 from evalfolio.runner.suite.cases import Case
 from evalfolio.runner.suite.suites import Suite, Variant
-from evalfolio.runner.suite.templating import load_template
+from evalfolio.runner.suite.templating import Template, load_template
 from evalfolio.runner.variants.base import Produced, Target, Unanswered
 from evalfolio.runner.variants.tools import Tool
 
@@ -75,16 +77,15 @@ class ChatTarget(Target):
             self.concurrency = settings.concurrency
         self._settings, self._provider = settings, make_provider(settings, variant.price)
         self._system = load_template("system", variant.system, variant.system_file, self.folder)
-        tools = [Tool(reference, self.folder, self.timeout) for reference in variant.tools]
-        self._tools = {tool.name: tool for tool in tools}
-        if len(self._tools) < len(tools):
-            raise ConfigError("two tools have the same name. Rename one.")
-        self._definitions = [tool.definition for tool in tools]
-        if not tools and variant.depends_on is None:
+        self._tools = _load_tools(variant.tools, self.folder, self.timeout)
+        self._definitions = [tool.definition for tool in self._tools.values()]
+        if not self._tools and variant.depends_on is None:
             self.code = []  # What the suite's code depends on cannot change a bare model call.
-        self.code += [file for tool in tools for file in tool.list_files(self.folder)]
+        for tool in self._tools.values():
+            self.code += tool.list_files(self.folder)
+        # A function that was passed in can hold state that no file shows.
         self.is_reusable = all(isinstance(reference, str) for reference in variant.tools)
-        used = {name for template in (self.prompt, self._system) if template for name in template.list_variables()}
+        used = _list_variables(self.prompt) | _list_variables(self._system)
         self._places_bundle = "bundle" in used
         if self.prompt:
             _check_prompt(self.prompt.source, used, suite.cases)
@@ -112,7 +113,8 @@ class ChatTarget(Target):
         if not self._places_bundle:
             system += [text.strip() for text in self.bundle_texts.values()]
         batches = [[{"role": "user", "content": as_text(turn)}] for turn in turns] or [[]]
-        batches[0][:0] = [*([{"role": "system", "content": "\n\n".join(system)}] if system else []), *history]
+        opening = [{"role": "system", "content": "\n\n".join(system)}] if system else []
+        batches[0] = [*opening, *history, *batches[0]]
         return batches
 
     async def produce(self, case: Case, repetition: int) -> Produced:
@@ -153,8 +155,22 @@ class ChatTarget(Target):
         return f"The model was still calling tools after {self.variant.max_steps} steps."
 
 
+def _load_tools(references: list[str | Callable[..., Any]], folder: Path, timeout: float) -> dict[str, Tool]:
+    tools: dict[str, Tool] = {}
+    for reference in references:
+        tool = Tool(reference, folder, timeout)
+        if tool.name in tools:
+            raise ConfigError("two tools have the same name. Rename one.")
+        tools[tool.name] = tool
+    return tools
+
+
+def _list_variables(template: Template | None) -> set[str]:
+    return template.list_variables() if template else set()
+
+
 def _check_prompt(source: str, used: set[str], cases: list[Case]) -> None:
-    """A prompt that leaves the case out would be paid for once a case, and measure nothing."""
+    """Refuse a prompt that leaves the case out, which would cost money and measure nothing."""
     names = {name for case in cases[:1] for name in case.variables()}
     if unfilled := sorted(name for name in names - used if f"{{{name}}}" in source):
         raise ConfigError(f"the prompt's {{{unfilled[0]}}} would be sent as it is. Write {{{{ {unfilled[0]} }}}}.")

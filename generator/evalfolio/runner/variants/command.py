@@ -88,7 +88,7 @@ class CommandTarget(Target):
 
 
 async def start(arguments: list[str], **options: Any) -> Finished:
-    """A program that cannot start says nothing of the variant's quality, so it stops the run."""
+    """Run a program. One that cannot start stops the run, since that says nothing of the variant's quality."""
     try:
         return await run_program(arguments, **options)
     except (OSError, ValueError) as error:

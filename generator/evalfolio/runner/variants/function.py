@@ -60,7 +60,8 @@ class FunctionTarget(Target):
         self._function = UserFunction(variant.python or "", suite.folder, self.timeout)
         self.code += filter(None, [self._function.file])
         # A function that was passed in can hold state that no file shows.
-        self.is_reusable &= isinstance(variant.python, str)
+        if not isinstance(variant.python, str):
+            self.is_reusable = False
         wanted = list(self._function.signature.parameters)[1:]
         self._offered = {"case", "repetition", "bundle"}.intersection(wanted).difference(variant.params)
         if variant.bundle and "bundle" not in self._offered:
@@ -95,7 +96,7 @@ class FunctionTarget(Target):
         return keywords
 
     def _check_call(self, wanted: list[str]) -> None:
-        """A call that cannot be made is a mistake in the suite, not a failure of every case."""
+        """Refuse arguments that the function does not take: a mistake in the suite, not a failure of every case."""
         try:
             self._function.signature.bind(None, **self._keywords(Case("", ""), 0))
         except TypeError as error:

@@ -17,7 +17,7 @@ _REPLY_KEYS = {field.name for field in fields(Reply)}
 
 
 def check_reported(stated: Mapping[str, Any]) -> Produced:
-    """As it will read back from disk. Raises `ArtifactError`."""
+    """The values as they will read back from disk. Raises `ArtifactError` if they do not fit a result."""
     checked = validate_result({**parse_json(dump_json(stated), "the reply"), "case": ""}, "the reply")
     return {key: value for key, value in checked.items() if key != "case"}
 
@@ -44,7 +44,7 @@ def read_report(report: Mapping[str, Any]) -> Produced:
 
 
 def _read_usage(usage: Any) -> Any:
-    """A client's own usage may be handed on as it is."""
+    """Translate the usage that OpenAI's or Anthropic's client returned. Any other is left as it is."""
     if isinstance(usage, dict) and "prompt_tokens" in usage:
         return {**read_openai_usage(usage), **{key: usage[key] for key in usage if key in Usage.__annotations__}}
     if isinstance(usage, dict) and "cache_read_input_tokens" in usage:

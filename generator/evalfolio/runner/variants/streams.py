@@ -6,7 +6,7 @@ from typing import Any
 
 from evalfolio.errors import ArtifactError
 from evalfolio.files.jsonio import as_text, parse_json
-from evalfolio.run_format.models import Event
+from evalfolio.run_format.models import Event, Usage
 from evalfolio.run_format.prices import add_usage
 from evalfolio.runner.providers.anthropic_api import read_anthropic_usage
 from evalfolio.runner.variants.base import Produced, Unanswered
@@ -43,17 +43,26 @@ def _read_claude(records: list[Record]) -> Produced:
     end = next((record for record in reversed(records) if record.get("type") == "result"), None)
     if end is None:
         return {"output": _last_said(events), "events": events}
-    usage = {**read_anthropic_usage(end.get("usage") or {}), "llm_calls": end.get("num_turns")}
-    if end.get("is_error") and not usage.get("output_tokens") and not end.get("total_cost_usd"):
-        raise Unanswered(f"The agent could not start: {end.get('result') or end.get('subtype')}")
-    model = next((record["model"] for record in records if record.get("model")), None)
-    facts = {"model": model, "stop_reason": end.get("subtype"), "permission_denials": end.get("permission_denials")}
     return {
         "output": end.get("result") or _last_said(events),
         "events": events,
-        "usage": {**usage, "cost_usd": end.get("total_cost_usd")},
-        "metadata": {key: value for key, value in facts.items() if value},
+        "usage": _claude_usage(end),
+        "metadata": _claude_metadata(records, end),
     }
+
+
+def _claude_usage(end: Record) -> Usage:
+    """Raises `Unanswered` if the agent failed without having used its model."""
+    usage = read_anthropic_usage(end.get("usage") or {})
+    if end.get("is_error") and not usage.get("output_tokens") and not end.get("total_cost_usd"):
+        raise Unanswered(f"The agent could not start: {end.get('result') or end.get('subtype')}")
+    return {**usage, "llm_calls": end.get("num_turns"), "cost_usd": end.get("total_cost_usd")}
+
+
+def _claude_metadata(records: list[Record], end: Record) -> dict[str, Any]:
+    model = next((record["model"] for record in records if record.get("model")), None)
+    facts = {"model": model, "stop_reason": end.get("subtype"), "permission_denials": end.get("permission_denials")}
+    return {key: value for key, value in facts.items() if value}
 
 
 def _claude_events(message: Record) -> Iterator[Event]:
