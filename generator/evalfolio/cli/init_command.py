@@ -1,14 +1,17 @@
 """`evalfolio init`."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from evalfolio.cli.quoting import command_line
 from evalfolio.text import printable
+
+if TYPE_CHECKING:
+    from evalfolio.config import Config
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -64,25 +67,35 @@ def command(
     files |= settings_files(folder, text=not no_text, default_branch=branch)
     keys = actions.find_secrets(yaml.safe_load(files[suite]) if suite in files else load_suite(suite).document.data)
     if (folder / CONFIG_FILE).exists():
-        if no_text and config.text:
-            remarks.append(f"Set text = false in {CONFIG_FILE} too.")
-        if branch != config.default_branch:
-            remarks.append(f'Set default_branch = "{branch}" in {CONFIG_FILE}.')
+        remarks += _settings_to_change(config, branch, no_text=no_text)
     workflow: dict[Path, str] = {}
     if github:
         install, keys = actions.choose_install(install), list(dict.fromkeys([*keys, *secrets]))
         workflow = actions.workflow_file(suite, install=install, secrets=keys, text=not no_text, default_branch=branch)
     written = write_new(files | workflow)
-    lines = [f"Wrote {path}" if path in written else f"Kept {path}" for path in {suite: ""} | files | workflow]
-    lines += ["", *remarks] if remarks else []
-    lines += ["", "Next:", *(f"  {step}" for step in _next_commands(suite, keys, is_own=bool(wishes["cases"])))]
+    paths = dict.fromkeys([suite, *files, *workflow])
+    paragraphs = [
+        [f"Wrote {path}" if path in written else f"Kept {path}" for path in paths],
+        remarks,
+        _under("Next:", _next_commands(suite, keys, is_own=bool(wishes["cases"]))),
+    ]
     if workflow.keys() & written:
-        lines += [
-            "",
-            "On GitHub:",
-            *(f"  {step}" for step in _github_steps(install, keys, config.text and not no_text)),
-        ]
-    click.echo(printable("\n".join(lines)))
+        paragraphs.append(_under("On GitHub:", _github_steps(install, keys, config.text and not no_text)))
+    click.echo(printable("\n\n".join("\n".join(lines) for lines in paragraphs if lines)))
+
+
+def _under(heading: str, steps: Iterable[str]) -> list[str]:
+    return [heading, *(f"  {step}" for step in steps)]
+
+
+def _settings_to_change(config: "Config", branch: str | None, *, no_text: bool) -> Iterator[str]:
+    """An existing file is never replaced, so these changes are left to the user."""
+    from evalfolio.config import CONFIG_FILE
+
+    if no_text and config.text:
+        yield f"Set text = false in {CONFIG_FILE} too."
+    if branch != config.default_branch:
+        yield f'Set default_branch = "{branch}" in {CONFIG_FILE}.'
 
 
 def _check_options(suite: Path, wishes: dict[str, Any], *, stray: bool) -> None:

@@ -15,8 +15,8 @@ def find_rows(document: Any) -> tuple[list[Any], dict[str, Any]] | None:
         return document, {}
     if not isinstance(document, dict) or not document:
         return None
-    if isinstance(names := document.get("columns"), list) and _all_are(document.get("data"), list):
-        return [dict(zip(map(str, names), cells, strict=False)) for cells in document["data"]], {}
+    if rows := _from_names_and_cells(document):
+        return rows, {}
     listed = [value for key, value in document.items() if isinstance(value, list) and _ROWS_KEY.fullmatch(key)]
     if tables := [rows for rows in listed if _all_are(rows[:1], dict)]:
         return max(tables, key=len), _find_shared(document)
@@ -28,6 +28,14 @@ def _find_shared(document: dict[str, Any]) -> dict[str, Any]:
     parts = [document.get(key) for key in ("summary", "config", "metadata", "meta")] + [document]
     pairs = (pair for part in parts if isinstance(part, dict) for pair in part.items())
     return {key: value for key, value in pairs if isinstance(value, str) and value.strip()}
+
+
+def _from_names_and_cells(document: dict[str, Any]) -> list[dict[str, Any]]:
+    """The names under `columns`, and a list of cells for each row under `data`."""
+    names, rows = document.get("columns"), document.get("data", [])
+    if not isinstance(names, list) or not _all_are(rows, list):
+        return []
+    return [dict(zip(map(str, names), cells, strict=False)) for cells in rows]
 
 
 def _from_columns(document: dict[str, Any]) -> list[dict[str, Any]]:

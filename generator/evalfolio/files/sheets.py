@@ -264,18 +264,36 @@ def _find_header(sample: Sequence[_Record]) -> _Record:
     lengths = Counter(len(cells) for _, cells in sample if not str(cells[0]).startswith("#"))
     length = max(lengths, key=lambda length: (lengths[length], length), default=len(sample[0][1]))
     width = max(_count_filled(cells) for _, cells in sample if len(cells) == length)
-    for (number, cells), (next_number, next_cells) in zip(sample, [*sample[1:], sample[-1]], strict=True):
-        filled = [str(cell).strip() for cell in cells if str(cell).strip()]
-        if all(_has_usual_name([cell]) for cell in filled) and not filled[0].startswith("#"):
-            return number, cells
-        is_comment = filled[0].startswith("#") and (len(cells) != length or not _has_usual_name(filled[1:]))
-        is_comment = is_comment and filled[0] != "#" and (len(filled) < width or filled[0].startswith("# "))
-        stands_apart = next_number > number + 1 and _has_usual_name(next_cells)
-        is_narrow = len(filled) < width and (len(filled) * 2 <= width or filled[0].endswith(":") or stands_apart)
-        is_index_header = len(filled) == width - 1 and cells[0] == "" and str(next_cells[0]).strip() != ""
-        if not is_comment and (is_index_header or not is_narrow):
-            return number, cells
+    for record, following in zip(sample, [*sample[1:], sample[-1]], strict=True):
+        if _may_be_header(record, following, length, width):
+            return record
     return sample[0]
+
+
+def _may_be_header(record: _Record, following: _Record, length: int, width: int) -> bool:
+    """Most of the table's rows have `length` cells, of which at most `width` are filled."""
+    (number, cells), (next_number, next_cells) = record, following
+    filled = [text for cell in cells if (text := str(cell).strip())]
+    if filled[0].startswith("#"):
+        if _is_comment(filled, fits_table=len(cells) == length, width=width):
+            return False
+    elif all(_has_usual_name([cell]) for cell in filled):
+        return True
+    if len(filled) >= width:
+        return True
+    has_unnamed_index = len(filled) == width - 1 and cells[0] == "" and str(next_cells[0]).strip() != ""
+    if has_unnamed_index:  # As pandas writes it.
+        return True
+    stands_apart = next_number > number + 1 and _has_usual_name(next_cells)
+    is_title_or_note = len(filled) * 2 <= width or filled[0].endswith(":") or stands_apart
+    return not is_title_or_note
+
+
+def _is_comment(filled: Sequence[str], *, fits_table: bool, width: int) -> bool:
+    """For a row that starts with `#`, which may also head a column of numbers."""
+    if filled[0] == "#" or (fits_table and _has_usual_name(filled[1:])):
+        return False
+    return len(filled) < width or filled[0].startswith("# ")
 
 
 def _tabulate(
@@ -285,8 +303,8 @@ def _tabulate(
     header_number, header = _find_header(filled[:_SAMPLE_ROWS])
     body = [record for record in filled if record[0] > header_number and record[1] != header]
     names = _name_columns(header, body)
-    if not peeking and (twice := [name for name, times in Counter(names.values()).items() if times > 1]):
-        raise ArtifactError(f"{where}:{header_number}: two columns are named {twice[0]!r}. Rename one of them.")
+    if not peeking:
+        _refuse_repeated_names(names.values(), f"{where}:{header_number}")
     columns, needed = list(names.values()), max(names, default=-1) + 1
     numbers, rows = [], []
     for number, cells in body:
@@ -303,6 +321,12 @@ def _tabulate(
             )
         numbers.append(number)
     return columns, numbers, rows
+
+
+def _refuse_repeated_names(names: Iterable[str], where: str) -> None:
+    for name, times in Counter(names).items():
+        if times > 1:
+            raise ArtifactError(f"{where}: two columns are named {name!r}. Rename one of them.")
 
 
 def _drop_blank_rows(records: Iterable[_Record]) -> list[_Record]:

@@ -190,7 +190,6 @@ def _read_results(report: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 def _read_result(sample: dict[str, Any], errors: dict[str, str]) -> dict[str, Any]:
     scores, details = sample.get("scores") or {}, _read_details(sample)
-    reasons = {name: detail.get("reason") or detail.get("judge_reason") for name, detail in details.items()}
     trajectory = sample.get("trajectory") or {}
     return {
         "case": sample["id"],
@@ -199,17 +198,23 @@ def _read_result(sample: dict[str, Any], errors: dict[str, str]) -> dict[str, An
         "input": pick(sample, "row_hash") or None,
         "output": sample.get("actual_output"),
         "scores": dict.fromkeys(errors) | {name: score["score"] for name, score in scores.items()},
-        "reasons": {name: as_text(reason) for name, reason in reasons.items() if reason} | errors,
+        "reasons": _read_reasons(details) | errors,
         "warnings": [f"{name} could not be scored: {error}" for name, error in errors.items()] or None,
         "tags": sample.get("tags"),
         "adversarial": _read_category(sample["adversarial"]) if sample.get("adversarial") else None,
         "grading_usage": _read_grading_usage(sample) or None,
-        "events": [
-            {"type": "tool_call", **pick(call, "name", "arguments")} for call in trajectory.get("tool_calls") or ()
-        ]
-        or None,
+        "events": _read_tool_calls(trajectory) or None,
         "metadata": drop_empty({"details": details, **pick(trajectory, "steps", "pending_approvals")}) or None,
     }
+
+
+def _read_reasons(details: dict[str, dict[str, Any]]) -> dict[str, str]:
+    reasons = {name: detail.get("reason") or detail.get("judge_reason") for name, detail in details.items()}
+    return {name: as_text(reason) for name, reason in reasons.items() if reason}
+
+
+def _read_tool_calls(trajectory: dict[str, Any]) -> list[dict[str, Any]]:
+    return [{"type": "tool_call", **pick(call, "name", "arguments")} for call in trajectory.get("tool_calls") or ()]
 
 
 def _read_details(sample: dict[str, Any]) -> dict[str, dict[str, Any]]:

@@ -63,15 +63,14 @@ def _to_run(suites: Sequence[Element], path: Path) -> RawRun:
         raise ArtifactError(f"{path}: the report has no test cases. Check that the tests were collected.")
     stated = {name: value for suite in suites for name, value in _properties(suite).items()}
     suite, variant = _stated_suite(suites, stated), stated.get("variant") or stated.get("model")
-    guess = guess_names(path, variant or "")
-    # Maven and Gradle write a file per class, so the file's name is the suite's and not a variant's.
-    name = variant or (guess[0] if path.name.startswith("TEST-") else guess[1])
+    guessed_suite, guessed_variant = _guess_names(path, variant)
+    name = variant or guessed_variant
     started_at = min(filter(None, map(_started_at, suites)), default=None)
     outcomes = [(result["case"], result["scores"], result["latency_s"]) for result in results]
     guessed = [role for role, known in (("suite", suite), ("variant", variant)) if not known]
     header = Header(
         id=stable_id(variant or "junit", started_at, variant or (None if started_at else name), outcomes),
-        suite=suite or guess[0],
+        suite=suite or guessed_suite,
         variant=name,
         started_at=started_at,
         primary_metric=METRIC,
@@ -80,6 +79,12 @@ def _to_run(suites: Sequence[Element], path: Path) -> RawRun:
         source=Source.model_validate({"format": "junit", "guessed": guessed}),
     )
     return RawRun(header, results)
+
+
+def _guess_names(path: Path, variant: str | None) -> tuple[str, str]:
+    suite, name = guess_names(path, variant or "")
+    # Maven and Gradle write a file per class, so the file's name is no variant's.
+    return suite, suite if path.name.startswith("TEST-") else name
 
 
 def _parse(path: Path) -> Element:
@@ -123,20 +128,7 @@ def _results(suites: Sequence[Element]) -> Iterator[dict[str, Any]]:
 
 def _result(elements: Sequence[Element]) -> dict[str, Any]:
     parts = {child.tag.rpartition("}")[2]: child for element in elements for child in reversed(element)}
-    failure, error, skipped = parts.get("failure"), parts.get("error"), parts.get("skipped")
-    was_disabled = elements[0].get("status") in ("notrun", "disabled", "skipped")
-    result: dict[str, Any] = {"scores": {METRIC: 1}, "reasons": {}}
-    if error is not None:  # Set-up or teardown failed, which says nothing of the answer.
-        result |= {"status": "error", "error": _message(error), "scores": {METRIC: None}}
-    elif failure is None and (skipped is not None or was_disabled):
-        result |= {"status": "skipped", "scores": {METRIC: None}}
-    if failure is not None:
-        result |= {"scores": {METRIC: 0}, "reasons": {METRIC: _message(failure)}}
-    elif skipped is not None:
-        expected = "Expected failure: " if skipped.get("type") == "pytest.xfail" else ""
-        result["reasons"] = {METRIC: expected + _message(skipped)}
-    if failure is None and parts.keys() & {"flakyFailure", "flakyError"}:
-        result["warnings"] = ["The test failed at first, and passed when it was run again."]
+    result = _outcome(parts, was_disabled=elements[0].get("status") in ("notrun", "disabled", "skipped"))
     times = [time for element in elements if (time := _number(element.get("time", ""))) is not None]
     result["latency_s"] = sum(times) if times else None
     texts: dict[str, Any] = {
@@ -144,6 +136,24 @@ def _result(elements: Sequence[Element]) -> dict[str, Any]:
     }
     result["attachments"] = drop_empty(texts)
     _add_properties(result, {name: value for element in elements for name, value in _properties(element).items()})
+    return result
+
+
+def _outcome(parts: dict[str, Element], *, was_disabled: bool) -> dict[str, Any]:
+    """A result's status, score and reason, from the children of its test by their tags."""
+    failure, error, skipped = parts.get("failure"), parts.get("error"), parts.get("skipped")
+    result: dict[str, Any] = {"scores": {METRIC: 1}, "reasons": {}}
+    if error is not None:  # Set-up or teardown failed, which says nothing of the answer.
+        result |= {"status": "error", "error": _message(error), "scores": {METRIC: None}}
+    elif failure is None and (skipped is not None or was_disabled):
+        result |= {"status": "skipped", "scores": {METRIC: None}}
+    if failure is not None:
+        return result | {"scores": {METRIC: 0}, "reasons": {METRIC: _message(failure)}}
+    if skipped is not None:
+        expected = "Expected failure: " if skipped.get("type") == "pytest.xfail" else ""
+        result["reasons"] = {METRIC: expected + _message(skipped)}
+    if parts.keys() & {"flakyFailure", "flakyError"}:
+        result["warnings"] = ["The test failed at first, and passed when it was run again."]
     return result
 
 

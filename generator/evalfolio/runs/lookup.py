@@ -103,8 +103,9 @@ def find_pinned(library: "Library", name: str, among: Sequence[Run]) -> Run:
 
 def find_group(name: str, groups: Sequence[Group], noun: str) -> Group:
     """An experiment or lineage by its id, else its name (the newest of that name), else the start of its id."""
-    if exact := [each for each in groups if each.id == name] or [each for each in groups if each.name == name]:
-        return exact[-1]
+    whole_names = {each.name: each for each in groups} | {each.id: each for each in groups}
+    if name in whole_names:
+        return whole_names[name]
     started = [each for each in groups if name and each.id.startswith(name)]
     if len(started) > 1:
         ids = _first_few([each.id for each in started])

@@ -56,29 +56,15 @@ def read_reviews(path: Path, redactor: Redactor) -> Iterator[Review]:
 
 def apply_reviews(run: Run, reviews: Sequence[Review]) -> Run:
     """A review applies wherever its case has the very output that was reviewed. A reviewer's latest counts."""
-    matched: dict[tuple[int, str], dict[str, Review]] = defaultdict(dict)
-    stale = 0
-    for review in sorted(reviews, key=lambda review: review.at.timestamp() if review.at else 0):
-        row = _row_of(run, review)
-        metric = review.metric or run.primary or REVIEW_METRIC
-        if row is None or (metric not in run.scales and metric != REVIEW_METRIC):
-            continue
-        work = int(run.columns.work_hash[row])
-        if work != int(review.output_hash, 16):
-            stale += review.run in (None, run.id)
-        elif work or review.run == run.id:  # Two empty outputs are not the same work.
-            matched[row, metric][review.reviewer] = review
+    matched, stale = _match_reviews(run, reviews)
     if not matched:
         return replace(run, stale_reviews=stale) if stale else run
-    scores = dict(run.columns.scores) | {metric: run.scores(metric).copy() for _, metric in matched}
-    reviewed = []
-    for (row, metric), by_reviewer in sorted(matched.items()):
-        original = float(scores[metric][row])
-        grade = _settle([review.score for review in by_reviewer.values() if review.score is not None])
-        reviewed.append(
-            Reviewed(row, metric, None if math.isnan(original) else original, grade, tuple(by_reviewer.values()))
-        )
-        scores[metric][row] = original if grade is None else grade
+    reviewed_metrics = dict.fromkeys(metric for _, metric in matched)
+    scores = dict(run.columns.scores) | {metric: run.scores(metric).copy() for metric in reviewed_metrics}
+    reviewed = [_combine_reviews(run, row, metric, matched[row, metric]) for row, metric in sorted(matched)]
+    for each in reviewed:
+        if each.score is not None:
+            scores[each.metric][each.row] = each.score
     scales = {name: run.scales.get(name) or Scale(name, (0, 1), 0.5, is_rate=True) for name in [*run.scales, *scores]}
     return replace(
         run,
@@ -90,6 +76,31 @@ def apply_reviews(run: Run, reviews: Sequence[Review]) -> Run:
     )
 
 
+def _match_reviews(run: Run, reviews: Sequence[Review]) -> tuple[dict[tuple[int, str], dict[str, Review]], int]:
+    """Each reviewer's latest review, by row and metric; and how many reviews are of outputs that have since changed."""
+    matched: dict[tuple[int, str], dict[str, Review]] = defaultdict(dict)
+    stale = 0
+    for review in sorted(reviews, key=lambda review: review.at.timestamp() if review.at else 0):
+        row = _row_of(run, review)
+        metric = review.metric or run.primary or REVIEW_METRIC
+        if row is None or (metric not in run.scales and metric != REVIEW_METRIC):
+            continue
+        work = int(run.columns.work_hash[row])
+        if work != int(review.output_hash, 16):
+            if review.run in (None, run.id):
+                stale += 1
+        elif work or review.run == run.id:  # Two empty outputs are not the same work.
+            matched[row, metric][review.reviewer] = review
+    return matched, stale
+
+
+def _combine_reviews(run: Run, row: int, metric: str, by_reviewer: dict[str, Review]) -> Reviewed:
+    reviews = tuple(by_reviewer.values())
+    original = float(run.columns.scores[metric][row]) if metric in run.columns.scores else math.nan
+    grade = _combine_grades([review.score for review in reviews if review.score is not None])
+    return Reviewed(row, metric, None if math.isnan(original) else original, grade, reviews)
+
+
 def _row_of(run: Run, review: Review) -> int | None:
     [case] = positions_in(run.columns, [review.case])
     if case < 0:
@@ -98,7 +109,7 @@ def _row_of(run: Run, review: Review) -> int | None:
     return next((row for row in rows if run.columns.repetition[row] == review.repetition), None)
 
 
-def _settle(grades: list[float]) -> float | None:
-    """The median, except that an even split between two grades settles nothing."""
+def _combine_grades(grades: list[float]) -> float | None:
+    """The median, except that an even split between two grades gives none."""
     votes = list(Counter(grades).values())
     return None if not grades or (len(votes) == 2 and votes[0] == votes[1]) else median(grades)

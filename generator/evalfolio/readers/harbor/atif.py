@@ -47,25 +47,29 @@ def follow_trajectory(path: Path) -> dict[Path, dict[str, Any]]:
 
 def read_transcript(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """The prompt, output, events and usage of one trajectory, as fields of a result."""
-    steps = [
-        step
-        for index, part in enumerate(parts)
-        for step in part["steps"]
-        if not (index and step.get("is_copied_context"))
-    ]
+    steps = _list_steps(parts)
     spoken = [(step["source"], text) for step in steps if (text := _read_text(step.get("message")))]
-    # The last part's totals cover the earlier parts too, and calls that are not steps.
-    totals = parts[-1].get("final_metrics") or {}
-    usage = {
-        ours: add_known(*((step.get("metrics") or {}).get(theirs) for step in steps)) for ours, theirs in _USAGE.items()
-    }
     return {
         "prompt": next((text for source, text in spoken if source == "user"), None),
         "output": next((text for source, text in reversed(spoken) if source == "agent"), None),
         "events": [event | drop_empty({"at": step.get("timestamp")}) for step in steps for event in _read_events(step)],
-        "usage": drop_empty(usage)
-        | drop_empty({ours: totals.get(f"total_{theirs}") for ours, theirs in _USAGE.items()}),
+        "usage": _read_usage(steps, parts[-1].get("final_metrics") or {}),
     }
+
+
+def _list_steps(parts: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A continuation starts with copies of earlier steps, which are left out."""
+    first, *continuations = parts
+    later = (step for part in continuations for step in part["steps"] if not step.get("is_copied_context"))
+    return [*first["steps"], *later]
+
+
+def _read_usage(steps: list[dict[str, Any]], totals: dict[str, Any]) -> dict[str, Any]:
+    """The last part's totals win over the steps' sums: they cover earlier parts too, and calls that are not steps."""
+    metrics = [step.get("metrics") or {} for step in steps]
+    summed = {ours: add_known(*(each.get(theirs) for each in metrics)) for ours, theirs in _USAGE.items()}
+    stated = {ours: totals.get(f"total_{theirs}") for ours, theirs in _USAGE.items()}
+    return drop_empty(summed) | drop_empty(stated)
 
 
 def _read_text(content: Any) -> str:

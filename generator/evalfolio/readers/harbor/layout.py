@@ -38,9 +38,7 @@ def locate_job(candidate: Candidate) -> HarborJob | None:
     path = candidate.path
     document = peek_object(candidate, _MARKER)
     if "n_total_trials" in document:
-        trials = _list_trials(path.parent)
-        is_theirs = path.name == RESULT_FILE or any(trial.parent.name.encode() in candidate.head for trial in trials)
-        return HarborJob(path.parent, path, trials if is_theirs else [])
+        return _locate_from_summary(candidate)
     if _is_trial(document) and path.name != RESULT_FILE:
         loose = [other for other in sorted(path.parent.glob("*.json")) if _is_trial(_peek(other))]
         return HarborJob(path.parent, None, loose or [path])
@@ -52,6 +50,14 @@ def locate_job(candidate: Candidate) -> HarborJob | None:
     if path.name == RESULT_FILE and _is_cut_short(path) and (trials := _list_trials(path.parent)):
         return HarborJob(path.parent, path, trials)
     return None
+
+
+def _locate_from_summary(candidate: Candidate) -> HarborJob:
+    """A renamed summary may come from elsewhere, so it gets the trials beside it only if it names one."""
+    path = candidate.path
+    trials = _list_trials(path.parent)
+    is_theirs = path.name == RESULT_FILE or any(trial.parent.name.encode() in candidate.head for trial in trials)
+    return HarborJob(path.parent, path, trials if is_theirs else [])
 
 
 def _locate_from_trial(trial_folder: Path) -> HarborJob:

@@ -48,7 +48,6 @@ def to_result(sample: dict[str, Any], scorers: Scorers, cohort_keys: Collection[
     choice = (output.get("choices") or [{}])[0]
     answer = output.get("completion") or _text(choice.get("message", {}).get("content"))
     case_input = _case_input(sample)
-    events = [event for message in sample.get("messages") or () for event in _events(message)]
     error = sample.get("error") or output.get("error")
     metadata = sample.get("metadata") or {}
     grades = scorers.grade(sample)
@@ -57,7 +56,7 @@ def to_result(sample: dict[str, Any], scorers: Scorers, cohort_keys: Collection[
         "case": sample["id"],
         "repetition": sample.get("epoch", 1) - 1,
         "status": "error" if error else _status(sample.get("limit"), choice.get("stop_reason")),
-        "error": error["message"] if isinstance(error, dict) else error,
+        "error": _error_message(error),
         "input": case_input,
         "expected": sample.get("target") or None,
         "output": answer,
@@ -68,8 +67,8 @@ def to_result(sample: dict[str, Any], scorers: Scorers, cohort_keys: Collection[
         "usage": usage,
         "grading_usage": grading_usage,
         "at": sample.get("started_at") or None,
-        "events": None if _says_no_more(events, case_input, answer) else events,
-        "attachments": {"traceback": error["traceback"]} if isinstance(error, dict) and "traceback" in error else None,
+        "events": _transcript(sample, case_input, answer),
+        "attachments": _attachments(error),
         "warnings": [*grades.warnings, *_warnings(sample)] or None,
         "metadata": metadata | grades.details or None,
     }
@@ -141,7 +140,7 @@ def _events(message: dict[str, Any]) -> Iterator[Event]:
     if event["role"] == "tool":
         event.update({"type": "tool_result", "id": message.get("tool_call_id"), "name": message.get("function")})
         if error := message.get("error") or message.get("tool_error"):
-            event["error"] = error["message"] if isinstance(error, dict) else error
+            event["error"] = _error_message(error)
     calls = message.get("tool_calls") or ()
     if event["content"] or images or not calls:
         yield event
@@ -166,12 +165,22 @@ def _part_events(part: dict[str, Any]) -> Iterator[Event]:
         }
 
 
-def _says_no_more(events: list[Event], case_input: Any, answer: Any) -> bool:
+def _transcript(sample: dict[str, Any], case_input: Any, answer: Any) -> list[Event] | None:
+    """None where it would only repeat the input and the answer."""
+    events = [event for message in sample.get("messages") or () for event in _events(message)]
     plain = [
         {"type": "message", "role": "user", "content": case_input},
         {"type": "message", "role": "assistant", "content": answer},
     ]
-    return events == plain[: len(events)]
+    return None if events == plain[: len(events)] else events
+
+
+def _error_message(error: Any) -> Any:
+    return error["message"] if isinstance(error, dict) else error
+
+
+def _attachments(error: Any) -> dict[str, str] | None:
+    return {"traceback": error["traceback"]} if isinstance(error, dict) and "traceback" in error else None
 
 
 def _status(limit: dict[str, Any] | None, stop_reason: str | None) -> ResultStatus:

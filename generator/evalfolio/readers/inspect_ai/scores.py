@@ -1,7 +1,7 @@
 """Inspect's scorers as metrics, and the figures it stated for them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,13 +31,9 @@ class Scorers:
         spec, results = log["eval"], log.get("results") or {}
         self._options = {scorer["name"]: scorer.get("options") or {} for scorer in spec.get("scorers") or ()}
         self._headline = results.get("headline") or {}
-        self._stated = results.get("scores") or []
-        if "scorer" in results:  # Version 1 logs have one scorer.
-            self._stated = [{"name": results["scorer"]["name"], "metrics": results.get("metrics")}]
-        role = (spec.get("model_roles") or {}).get("grader")
-        self._role_judge = role.get("model") if isinstance(role, dict) else role
-        named = [self._role_judge, *(options.get("model") for options in self._options.values())]
-        self.judges = {model for model in named if isinstance(model, str) and model != spec["model"]}
+        self._stated = _list_stated(results)
+        self._role_judge = _model_name((spec.get("model_roles") or {}).get("grader"))
+        self.judges = self._list_judges(spec)
         self._names: dict[tuple[str, str], str] = {}
         self._lettered: set[str] = set()
         self._stated_names = [self._name(entry.get("scorer") or entry["name"], entry["name"]) for entry in self._stated]
@@ -54,11 +50,7 @@ class Scorers:
                 grades.scores[name] = self._to_number(name, value, grades.warnings)
                 if score.get("explanation"):
                     grades.reasons[name] = score["explanation"]
-            # `grading` repeats the case, the answer and the explanation as the judge's transcript.
-            details = {key: value for key, value in (score.get("metadata") or {}).items() if key != "grading"}
-            if score.get("answer") and score["answer"] != (sample.get("output") or {}).get("completion"):
-                details["answer"] = score["answer"]
-            if details:
+            if details := _details(score, sample):
                 grades.details[f"scorer {scorer}"] = details
         return grades
 
@@ -82,6 +74,11 @@ class Scorers:
             entries.setdefault(name, []).append(entry)
         return {name: self._to_reported(name, stated) for name, stated in entries.items()}
 
+    def _list_judges(self, spec: dict[str, Any]) -> set[str]:
+        """The models that grade, other than the one under test."""
+        named = [self._role_judge, *(options.get("model") for options in self._options.values())]
+        return {model for model in named if isinstance(model, str) and model != spec["model"]}
+
     def _name(self, scorer: str, key: str) -> str:
         if (scorer, key) not in self._names:
             is_taken = key != scorer and (key in self._options or key in self._names.values())
@@ -104,37 +101,68 @@ class Scorers:
     def _fingerprint_judge(self, scorer: str) -> str | None:
         options = self._options.get(scorer, {})
         model = options.get("model") or (self._role_judge if "model_graded" in scorer else None)
-        if isinstance(model, dict):
-            model = model.get("model")
-        parts = model, options.get("template"), options.get("instructions")
+        parts = _model_name(model), options.get("template"), options.get("instructions")
         return fingerprint(*parts)[:12] if any(parts) else None
 
     def _to_reported(self, name: str, entries: list[dict[str, Any]]) -> Reported:
         """The headline reducer's figures, with every other one under `figures`."""
         lead = next((entry for entry in entries if entry.get("reducer") == self._headline.get("reducer")), entries[0])
         metrics = lead.get("metrics") or {}
-        key = next((key for key in (*_MEANS, "all", *metrics) if key in metrics and not key.startswith(_SPREADS)), "")
+        key = _choose_figure(metrics)
         stated = metrics.get(key, {})
         mean, error = _finite(stated), _finite(metrics.get("stderr", {}))
-        notes = []
+        notes = list(_notes_on_figure(key, lead))
         # The R package vitals states accuracy as a percentage, and numbers a metric's parameters.
         is_percentage = "1" in (stated.get("params") or ()) or (name in self._lettered and (mean or 0) > 1)
         if mean is not None and key == "accuracy" and is_percentage:
             mean /= 100
-            notes.append("The log states a rounded percentage.")
-        if key and key not in _MEANS:
-            notes.append(f"Inspect's figure is its metric {key!r}, which need not be a mean over cases.")
-        if lead.get("reducer") not in (None, "mean"):
-            notes.append(f"Inspect reduced each case's epochs with {lead['reducer']}; here they are averaged.")
-        if cluster := (metrics.get("stderr", {}).get("params") or {}).get("cluster"):
-            notes.append(f"Inspect's standard error is clustered on {cluster!r}.")
-        figures = {
-            f"{key} ({entry['reducer']})" if len(entries) > 1 and entry.get("reducer") else key: _finite(metric)
-            for entry in entries
-            for key, metric in (entry.get("metrics") or {}).items()
-        }
+            notes.insert(0, "The log states a rounded percentage.")
         note = " ".join(notes) or "Inspect worked out its figure when it scored the log, from the samples it had then."
-        return Reported(mean=mean, stderr=error, n=lead.get("scored_samples"), note=note, figures=figures)
+        return Reported(mean=mean, stderr=error, n=lead.get("scored_samples"), note=note, figures=_figures(entries))
+
+
+def _list_stated(results: dict[str, Any]) -> list[dict[str, Any]]:
+    """The log's own figures: an entry for each score and reducer."""
+    if "scorer" in results:  # Version 1 logs have one scorer.
+        return [{"name": results["scorer"]["name"], "metrics": results.get("metrics")}]
+    return results.get("scores") or []
+
+
+def _model_name(model: Any) -> Any:
+    """A model is given by its name alone, or as an object that also holds its settings."""
+    return model.get("model") if isinstance(model, dict) else model
+
+
+def _details(score: dict[str, Any], sample: dict[str, Any]) -> dict[str, Any]:
+    # `grading` repeats the case, the answer and the explanation as the judge's transcript.
+    details = {key: value for key, value in (score.get("metadata") or {}).items() if key != "grading"}
+    if score.get("answer") and score["answer"] != (sample.get("output") or {}).get("completion"):
+        details["answer"] = score["answer"]
+    return details
+
+
+def _choose_figure(metrics: dict[str, Any]) -> str:
+    """A mean if there is one, else the first figure that is not a spread."""
+    return next((key for key in (*_MEANS, "all", *metrics) if key in metrics and not key.startswith(_SPREADS)), "")
+
+
+def _notes_on_figure(key: str, entry: dict[str, Any]) -> Iterator[str]:
+    """Why Inspect's figure may differ from the one worked out here."""
+    if key and key not in _MEANS:
+        yield f"Inspect's figure is its metric {key!r}, which need not be a mean over cases."
+    if entry.get("reducer") not in (None, "mean"):
+        yield f"Inspect reduced each case's epochs with {entry['reducer']}; here they are averaged."
+    standard_error = (entry.get("metrics") or {}).get("stderr", {})
+    if cluster := (standard_error.get("params") or {}).get("cluster"):
+        yield f"Inspect's standard error is clustered on {cluster!r}."
+
+
+def _figures(entries: list[dict[str, Any]]) -> dict[str, float | None]:
+    return {
+        f"{key} ({entry['reducer']})" if len(entries) > 1 and entry.get("reducer") else key: _finite(metric)
+        for entry in entries
+        for key, metric in (entry.get("metrics") or {}).items()
+    }
 
 
 def _keyed(scorer: str, value: Any) -> Iterable[tuple[str, Any]]:

@@ -39,28 +39,16 @@ def group_run(report: Report, group: str, samples: dict[str, Samples]) -> RawRun
     descendants = report.list_descendants(group)
     tasks = [name for name in descendants if not report.list_members(name)]
     stated = report.figures[group]
-    scored = {
-        task: metrics
-        for task in tasks
-        if task in samples
-        and (metrics := [name for name in _list_scored(report, task, samples[task]) if name in stated])
-    }
-    counts = [report.count_cases(task) for task in tasks]
-    planned = sum(filter(None, counts)) if counts and all(counts) else None
+    scored = _list_scored_by_task(report, group, tasks, samples)
+    planned = _count_all_cases(report, tasks)
     found = sum(len(samples[task].documents) for task in scored)
     remarks = _remark_on_count(group, found, planned) if found else []
     notes = dict.fromkeys(stated, " ".join(remarks) or _OVER_GROUP) if found else {}
     metrics = [name for name in stated if any(name in names for names in scored.values())]
     header = _to_header(report, group, tasks, metrics, planned, notes, remarks)
-    cohorts = {} if found else {name: report.figures[name] for name in descendants if report.figures.get(name)}
-
-    def results() -> Iterator[dict[str, Any]]:
-        for task, names in scored.items():
-            for result in samples[task].to_results(names):
-                yield result | {"case": f"{task}/{result['case']}", "tags": [*descendants[task], task]}
-
-    includes = [name for name in descendants if report.figures.get(name)]
-    return RawRun(header.model_copy(update={"includes": includes, "reported_cohorts": cohorts}), results())
+    with_figures = {name: report.figures[name] for name in descendants if report.figures.get(name)}
+    parts = {"includes": list(with_figures), "reported_cohorts": {} if found else with_figures}
+    return RawRun(header.model_copy(update=parts), _group_results(scored, samples, descendants))
 
 
 def lone_samples_run(path: Path, samples: Samples) -> RawRun:
@@ -88,6 +76,32 @@ def _list_scored(report: Report, task: str, samples: Samples) -> list[str]:
         if name in means
         and (report.is_mean(task, name) or (name in stated and math.isclose(stated[name].mean or 0, means[name])))
     ]
+
+
+def _list_scored_by_task(
+    report: Report, group: str, tasks: list[str], samples: dict[str, Samples]
+) -> dict[str, list[str]]:
+    """For each task whose samples hold any, the metrics that the group states too."""
+    scored = {}
+    for task in tasks:
+        metrics = _list_scored(report, task, samples[task]) if task in samples else []
+        if shared := [name for name in metrics if name in report.figures[group]]:
+            scored[task] = shared
+    return scored
+
+
+def _count_all_cases(report: Report, tasks: list[str]) -> int | None:
+    """Unknown if any task's count is."""
+    counts = [report.count_cases(task) for task in tasks]
+    return sum(filter(None, counts)) if counts and all(counts) else None
+
+
+def _group_results(
+    scored: dict[str, list[str]], samples: dict[str, Samples], groups_above: dict[str, list[str]]
+) -> Iterator[dict[str, Any]]:
+    for task, metrics in scored.items():
+        for result in samples[task].to_results(metrics):
+            yield result | {"case": f"{task}/{result['case']}", "tags": [*groups_above[task], task]}
 
 
 def _remark_on_count(suite: str, found: int, planned: int | None) -> list[str]:

@@ -69,21 +69,30 @@ def _read_run(run: dict[str, Any], request: dict[str, Any]) -> dict[str, Any]:
     timing, usage, trace = run.get("timing") or {}, run.get("usage") or {}, run.get("trace") or []
     answers = [_read_answer(step.get("content")) for step in trace if step["event_type"] == "final_output"]
     calls = [usage["normalized"]] if drop_empty(usage.get("normalized") or {}) else [used for _, used in answers]
-    messages = [*(request.get("input_messages") or ()), *(request.get("input_turns") or ())]
-    status = STATUSES.get(run["status"], "error") if run else "ok"
-    is_cut_off = status == "ok" and (run.get("provider") or {}).get("finish_reason") == "length"
     return {
-        "status": "truncated" if is_cut_off else status,
+        "status": _read_status(run),
         "error": (run.get("error") or {}).get("message"),
-        "input": messages[0].get("content")
-        if len(messages) == 1
-        else [pick(m, "role", "content") for m in messages] or None,
+        "input": _read_input(request),
         "output": answers[-1][0] if answers else None,
         "latency_s": timing.get("duration_seconds"),
         "usage": read_usage(calls, usage.get("cost_usd")),
         "at": timing.get("started_at"),
         "events": [event | pick({"at": step.get("timestamp")}, "at") for step in trace for event in _read_events(step)],
     }
+
+
+def _read_status(run: dict[str, Any]) -> str:
+    status = STATUSES.get(run["status"], "error") if run else "ok"
+    is_cut_off = status == "ok" and (run.get("provider") or {}).get("finish_reason") == "length"
+    return "truncated" if is_cut_off else status
+
+
+def _read_input(request: dict[str, Any]) -> Any:
+    """The text of a lone message, or else the conversation."""
+    messages = [*(request.get("input_messages") or ()), *(request.get("input_turns") or ())]
+    if len(messages) == 1:
+        return messages[0].get("content")
+    return [pick(message, "role", "content") for message in messages] or None
 
 
 def _read_answer(content: Any) -> tuple[Any, dict[str, Any]]:
@@ -127,19 +136,29 @@ def _read_events(step: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 def _read_evaluation(final: dict[str, Any], judge: dict[str, Any]) -> dict[str, Any]:
     """Without a final result the judge's scores stand, as the tool itself would recompute them."""
-    calls = [attempt.get("usage") or {} for attempt in judge.get("raw_results") or ()]
+    if final:
+        scores = read_scores(final["final_score"], final.get("final_dimensions"))
+    else:
+        scores = read_scores(judge.get("overall_score"), judge.get("dimensions"))
+    return {
+        "scores": scores,
+        "reasons": _read_reasons(final, judge),
+        "grading_usage": _read_grading_usage(judge),
+        "warnings": [*((final or judge).get("warnings") or ()), *((final.get("security") or {}).get("warnings") or ())],
+    }
+
+
+def _read_reasons(final: dict[str, Any], judge: dict[str, Any]) -> dict[str, str]:
     overall = judge.get("overall_evidence") or (final.get("judge_overall") or {}).get("evidence") or ()
     evidence = {name: (judge.get("evidence") or {}).get(name) or () for name in DIMENSIONS}
     reasons = {PRIMARY: [judge.get("summary"), *overall], **evidence}
+    return drop_empty({name: "\n".join(filter(None, lines)) for name, lines in reasons.items()})
+
+
+def _read_grading_usage(judge: dict[str, Any]) -> dict[str, Any]:
+    calls = [attempt.get("usage") or {} for attempt in judge.get("raw_results") or ()]
     usage = read_usage(calls, add_known(*(call.get("cost") for call in calls)))
-    return {
-        "scores": read_scores(final["final_score"], final.get("final_dimensions"))
-        if final
-        else read_scores(judge.get("overall_score"), judge.get("dimensions")),
-        "reasons": drop_empty({name: "\n".join(filter(None, lines)) for name, lines in reasons.items()}),
-        "grading_usage": usage | ({"llm_calls": len(calls)} if calls else {}),
-        "warnings": [*((final or judge).get("warnings") or ()), *((final.get("security") or {}).get("warnings") or ())],
-    }
+    return usage | {"llm_calls": len(calls)} if calls else usage
 
 
 def _read_metadata(run: dict[str, Any], final: dict[str, Any], judge: dict[str, Any]) -> dict[str, Any]:

@@ -66,13 +66,7 @@ def _read_model(tree: Tree, evaluation: Path | None, model: str, position: int) 
         manifest.get("evaluation_profile_id"),
         manifest.get("evaluation_fingerprint") or (evaluation.name if evaluation else None),
     )
-    sides = [side / model for side in (tree.runs, evaluation) if side]
-    cases = sorted({folder.name for side in sides for folder in side.glob("*") if folder.is_dir()})
-    results = [
-        read_attempt(tree.runs / model / case, evaluation and evaluation / model / case, number)
-        for case in cases
-        for number in _list_numbers([side / case for side in sides])
-    ]
+    cases, results = _read_cases(tree.runs / model, evaluation / model if evaluation else None)
     planned = max(len(results), len(cases) * int(manifest.get("run_repetitions") or 1))
     header = make_header(
         campaign,
@@ -87,6 +81,18 @@ def _read_model(tree: Tree, evaluation: Path | None, model: str, position: int) 
         remarks=[] if evaluation else ["No evaluation of this run was found, so it has no scores."],
     )
     return RawRun(header, results)
+
+
+def _read_cases(runs: Path, evaluations: Path | None) -> tuple[list[str], list[dict[str, Any]]]:
+    """The cases that either of one model's two folders has, and a result for each attempt at them."""
+    sides = [runs, evaluations] if evaluations else [runs]
+    cases = sorted({folder.name for side in sides for folder in side.glob("*") if folder.is_dir()})
+    results = [
+        read_attempt(runs / case, evaluations / case if evaluations else None, number)
+        for case in cases
+        for number in _list_numbers([side / case for side in sides])
+    ]
+    return cases, results
 
 
 def _list_numbers(case_folders: list[Path]) -> list[int]:

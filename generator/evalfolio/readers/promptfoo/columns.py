@@ -58,14 +58,7 @@ def find_columns(summary: dict[str, Any], config: dict[str, Any], rows: list[Row
     stated = summary.get("prompts") or ((summary.get("table") or {}).get("head") or {}).get("prompts") or []
     listed = [_to_column(position, entry) for position, entry in enumerate(stated) if isinstance(entry, dict)]
     if listed and all(row.column is not None for row in rows):
-        by_position = {column.position: column for column in listed}
-        for row in rows:
-            if row.column not in by_position:
-                raise ValueError(f"promptIdx {row.column!r} is not among the prompts")
-            column = by_position[row.column]
-            column.provider = column.provider or row.provider
-            column.rows.append(row)
-        columns = [column for column in listed if column.rows or column.collect_reported()]
+        columns = _place_rows(rows, listed)
     else:
         columns = _group_rows(rows, listed, path)
     _add_sampling(columns, config.get("providers"))
@@ -97,6 +90,18 @@ def name_variants(columns: list[PromptColumn]) -> list[str]:
 def _to_column(position: int, entry: dict[str, Any]) -> PromptColumn:
     provider, template = entry.get("provider") or "", entry.get("raw") or ""
     return PromptColumn(position, provider, prompt_label(entry) or template, template, entry.get("metrics") or {})
+
+
+def _place_rows(rows: list[Row], listed: list[PromptColumn]) -> list[PromptColumn]:
+    """Each row goes to the column that it names. Columns with neither rows nor figures are left out."""
+    by_position = {column.position: column for column in listed}
+    for row in rows:
+        if row.column not in by_position:
+            raise ValueError(f"promptIdx {row.column!r} is not among the prompts")
+        column = by_position[row.column]
+        column.provider = column.provider or row.provider
+        column.rows.append(row)
+    return [column for column in listed if column.rows or column.collect_reported()]
 
 
 def _group_rows(rows: list[Row], listed: list[PromptColumn], path: Path) -> list[PromptColumn]:

@@ -59,27 +59,48 @@ def metric_name(named_score: str) -> str:
 
 def to_result(row: dict[str, Any]) -> dict[str, Any]:
     response, grading = row.get("response") or {}, row.get("gradingResult") or {}
-    test = row.get("testCase") or {}
     checks = [check for check in grading.get("componentResults") or () if check]
     is_error = _is_error(row)
-    named = {metric_name(name): score for name, score in (row.get("namedScores") or {}).items()}
-    # A cached reply's time and cost are those of the cache.
-    is_live = not response.get("cached")
-    notes = {"description": test.get("description"), "cached": response.get("cached") or None}
+    latency, usage = _time_and_usage(row, response)
     return {
-        "status": "error" if is_error else "truncated" if response.get("finishReason") == "length" else "ok",
+        "status": "error" if is_error else _status(response),
         "error": as_text(row.get("error") or response.get("error")) if is_error else None,
         "input": case_vars(row) or None,
         "prompt": (row.get("prompt") or {}).get("raw"),
         "output": response.get("output"),
-        "scores": {PASS: row["success"], SCORE: row.get("score"), **named},
+        "scores": _scores(row),
         "reasons": _reasons(grading, checks),
-        "latency_s": row["latencyMs"] / 1000 if is_live and row.get("latencyMs") is not None else None,
-        "usage": _usage(response.get("tokenUsage"), response.get("cost", row.get("cost") or None)) if is_live else None,
+        "latency_s": latency,
+        "usage": usage,
         "grading_usage": _usage(grading.get("tokensUsed"), None),
-        "metadata": public_settings(test.get("metadata") or {})
-        | drop_empty(notes | {"assertions": list(map(_assertion, checks))}),
+        "metadata": _metadata(row.get("testCase") or {}, response, checks),
     }
+
+
+def _status(response: dict[str, Any]) -> str:
+    return "truncated" if response.get("finishReason") == "length" else "ok"
+
+
+def _scores(row: dict[str, Any]) -> dict[str, Any]:
+    named = {metric_name(name): score for name, score in (row.get("namedScores") or {}).items()}
+    return {PASS: row["success"], SCORE: row.get("score"), **named}
+
+
+def _time_and_usage(row: dict[str, Any], response: dict[str, Any]) -> tuple[float | None, dict[str, Any] | None]:
+    """Unknown for a cached reply, whose time and cost are those of the cache."""
+    if response.get("cached"):
+        return None, None
+    latency = None if row.get("latencyMs") is None else row["latencyMs"] / 1000
+    return latency, _usage(response.get("tokenUsage"), response.get("cost", row.get("cost") or None))
+
+
+def _metadata(test: dict[str, Any], response: dict[str, Any], checks: list[dict[str, Any]]) -> dict[str, Any]:
+    notes = {
+        "description": test.get("description"),
+        "cached": response.get("cached") or None,
+        "assertions": list(map(_assertion, checks)),
+    }
+    return public_settings(test.get("metadata") or {}) | drop_empty(notes)
 
 
 def _is_error(row: dict[str, Any]) -> bool:

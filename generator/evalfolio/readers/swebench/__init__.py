@@ -42,18 +42,10 @@ def claim(candidate: Candidate, options: ReadOptions) -> Claim | None:
         return None
     if shape in ("report", "boards"):
         return Claim([path])
-    folder = _submission_folder(path)
-    if folder is None:
-        companions = []
-    elif (folder / _DETAILS).is_file():
-        path, shape = folder / _DETAILS, "details"
-        companions = [candidate.path, folder / _ENTRY, *sorted(folder.glob("results/*.json"))]
-    elif (lists := folder / "results" / "results.json").is_file():
-        path, shape = lists, "lists"
-        companions = [folder / _ENTRY, *sorted(folder.glob("results/*.json"))]
-    else:
-        companions = [folder / _ENTRY, folder / _BY_REPOSITORY]
-    companions += [folder / name for name in _METADATA] if folder else []
+    companions: list[Path] = []
+    if folder := _submission_folder(path):
+        path, shape, companions = _choose_main_file(folder, path, shape)
+        companions += [folder / name for name in _METADATA]
     files = [path, *(file for file in dict.fromkeys(companions) if file != path and file.is_file())]
     if shape == "lists" and (case_list := options.case_list or _find_case_list(files)):
         files.append(case_list)
@@ -75,6 +67,16 @@ def read(claim: Claim, options: ReadOptions) -> Iterator[RawRun]:
         yield runs.submission_run(_describe(claim), runs.results_from_details(document))
     else:
         yield _lists_run(claim, runs.id_lists(document), options)
+
+
+def _choose_main_file(folder: Path, offered: Path, shape: str) -> tuple[Path, str, list[Path]]:
+    """A submission's most detailed file, its shape, and the files that may add to it."""
+    results = sorted(folder.glob("results/*.json"))
+    if (folder / _DETAILS).is_file():
+        return folder / _DETAILS, "details", [offered, folder / _ENTRY, *results]
+    if (lists := folder / "results" / "results.json").is_file():
+        return lists, "lists", [folder / _ENTRY, *results]
+    return offered, shape, [folder / _ENTRY, folder / _BY_REPOSITORY]
 
 
 def _shape_of(candidate: Candidate) -> str | None:

@@ -54,11 +54,12 @@ def newest_runs(library: Library, suite: str, variants: Iterable[str], branch: s
     if runs and (last := runs[-1].header.experiment) and last.kind in ("sweep", "ablation"):
         return library.find_experiment(last.id).runs
     newest = {run.variant: run for run in runs}
-    if absent := [name for name in wanted if name not in newest]:
-        where = f" on the branch {branch}" if branch else ""
-        raise SelectionError(
-            f"The variant {absent[0]!r} of {suite!r} has no run{where}. Run the suite first, or name a run to gate."
-        )
+    for name in wanted:
+        if name not in newest:
+            where = f" on the branch {branch}" if branch else ""
+            raise SelectionError(
+                f"The variant {name!r} of {suite!r} has no run{where}. Run the suite first, or name a run to gate."
+            )
     return [newest[name] for name in wanted]
 
 
