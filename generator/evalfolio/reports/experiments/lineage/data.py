@@ -1,0 +1,46 @@
+"""The JSON and CSV of the reports on lineages."""
+
+from typing import Any
+
+from typing_extensions import TypedDict
+
+from evalfolio.render.numbers import rounded
+from evalfolio.render.shapes import Count
+from evalfolio.run_format.models import Lineage, Version
+
+
+class LineageEntry(TypedDict):
+    """One lineage in the list of them."""
+
+    id: str
+    name: str
+    suite: str
+    status: str
+    current: int
+    """Number of the accepted version."""
+    versions: Count
+    run_cost_usd: float | None
+    optimiser_cost_usd: float | None
+
+
+def lineage_data(lineage: Lineage) -> dict[str, Any]:
+    """The keys of `lineage.json`, which may hold more than its model names."""
+    return lineage.model_dump(exclude={"schema_"})
+
+
+def version_record(version: Version) -> dict[str, Any]:
+    record = version.model_dump(include=set(Version.model_fields) - {"diff"})
+    return record | {"window": " ".join(version.window), "fixed": " ".join(version.fixed)}
+
+
+def lineage_entry(lineage: Lineage) -> LineageEntry:
+    return {
+        "id": lineage.id,
+        "name": lineage.name,
+        "suite": lineage.suite,
+        "status": lineage.status,
+        "current": lineage.current,
+        "versions": len(lineage.versions),
+        "run_cost_usd": rounded(lineage.run_cost_usd, "usd"),
+        "optimiser_cost_usd": rounded(lineage.optimiser_cost_usd, "usd"),
+    }
