@@ -15,11 +15,12 @@ from evalfolio.cli.options import PATH, emit, format_option, open_library
 from evalfolio.cli.run_stdout import printing_to_stderr
 from evalfolio.cli.stopping import stopping_cleanly
 from evalfolio.errors import RunError
-from evalfolio.text import printable
+from evalfolio.text import count, printable
 
 if TYPE_CHECKING:
     from evalfolio.runner.options import Options
     from evalfolio.runner.outcome import Outcome
+    from evalfolio.runs.run import Run
 
 
 def _read_shard(context: click.Context, option: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -73,10 +74,9 @@ def command(
     Example:
       evalfolio run suite.yaml --variant small --max-cost 5
     """
-    from evalfolio.cli.run_progress import describe_outcome, show_progress
+    from evalfolio.cli.run_progress import show_progress
     from evalfolio.runner.execution.running import raise_faults, run_suite
     from evalfolio.runner.options import Options
-    from evalfolio.runner.outcome import Cost
     from evalfolio.runner.suite.suites import load_suite
 
     _check_gate(gate, is_tuned=bool(baseline) or inconclusive != "pass", is_part=bool(limit or shard))
@@ -89,13 +89,11 @@ def command(
         return
     with stopping_cleanly(), printing_to_stderr(), show_progress() as progress:
         outcomes = run_suite(load_suite(suite), out, options, progress)
-    # Any format but text is one document, and with --gate that is the gate's.
-    if output_format == "text" or not gate:
-        _report(outcomes, out, output_format, chart=not no_chart and not shard)
-    for outcome in outcomes:
-        click.echo(printable(describe_outcome(outcome)), err=output_format != "text")
-        if max_cost is not None and outcome.counts.executed and outcome.cost == outcome.spent == Cost():
-            warn(f"{outcome.header.variant} reported no cost, so nothing of it counted towards --max-cost.")
+    if gate and output_format != "text":  # Such a format is one document, and that is the gate's.
+        runs = _load_runs(outcomes, out)
+    else:
+        runs = _report(outcomes, out, output_format, chart=not no_chart and not shard)
+    _sum_up(outcomes, runs, output_format, max_cost)
     raise_faults(outcomes)
     if any(outcome.over_budget for outcome in outcomes):
         raise RunError(f"stopped to stay within --max-cost {max_cost:g}. Run the same command again to spend more.")
@@ -132,13 +130,13 @@ def _print_plan(suite: Path, store: Path, options: "Options", output_format: str
         emit(document, output_format)
 
 
-def _report(outcomes: list["Outcome"], store: Path, output_format: str, *, chart: bool) -> None:
-    """What `evalfolio show` would print of these runs."""
+def _report(outcomes: list["Outcome"], store: Path, output_format: str, *, chart: bool) -> list["Run"]:
+    """Print what `evalfolio show` would of these runs, and return them as it reads them."""
     from evalfolio.cli.show_command import draw_chart, print_report
 
-    stored = [outcome for outcome in outcomes if outcome.counts.results and outcome.folder.exists()]
+    stored = _with_results(outcomes)
     if not stored:
-        return
+        return []
     library = open_library([store], {})
     by_id = {run.id: run for run in library.runs}
     if runs := [by_id[outcome.header.id] for outcome in stored if outcome.header.id in by_id]:
@@ -147,3 +145,29 @@ def _report(outcomes: list["Outcome"], store: Path, output_format: str, *, chart
             click.echo()
         if chart:
             draw_chart(runs, stored[0].folder.parent / "chart.png", asked=False)
+    return runs
+
+
+def _load_runs(outcomes: list["Outcome"], store: Path) -> list["Run"]:
+    """Only these runs, but with the store's configuration."""
+    from evalfolio.config import find_config, read_config
+    from evalfolio.runs.loading import load_library
+
+    folders = [outcome.folder for outcome in _with_results(outcomes)]
+    return load_library(folders, read_config(find_config([store]))).runs if folders else []
+
+
+def _with_results(outcomes: list["Outcome"]) -> list["Outcome"]:
+    return [outcome for outcome in outcomes if outcome.counts.results and outcome.folder.exists()]
+
+
+def _sum_up(outcomes: list["Outcome"], runs: list["Run"], output_format: str, max_cost: float | None) -> None:
+    """A line for each variant, on what was executed, reused and spent."""
+    from evalfolio.cli.run_progress import describe_outcome
+
+    by_id = {run.id: run for run in runs}
+    for outcome in outcomes:
+        click.echo(printable(describe_outcome(outcome, by_id.get(outcome.header.id))), err=output_format != "text")
+        if max_cost is not None and outcome.spent.unpriced and not outcome.fault:
+            silent = count(outcome.spent.unpriced, "result")
+            warn(f"{outcome.header.variant} reported no cost for {silent}, which did not count towards --max-cost.")

@@ -8,11 +8,14 @@ from typing import Any
 
 from evalfolio.cli.console import warn
 from evalfolio.files.jsonio import as_text
+from evalfolio.render import phrases
 from evalfolio.render.document import Answer, Document, Notice
 from evalfolio.render.numbers import usd
 from evalfolio.runner.outcome import Cost, OnOutcome, Outcome
 from evalfolio.runner.planning.plans import Plan, RunPlan
 from evalfolio.runner.planning.reuse import Need
+from evalfolio.runs.run import Run
+from evalfolio.runs.spending import COST, LLM_CALLS, TOKENS
 from evalfolio.text import count, printable, shorten
 
 _LOG_EVERY_S = 30
@@ -64,7 +67,8 @@ def _note(outcome: Outcome) -> str:
     return ", ".join([*spent, *_tally(failed=outcome.counts.failed, unscored=outcome.counts.unscored)])
 
 
-def describe_outcome(outcome: Outcome) -> str:
+def describe_outcome(outcome: Outcome, run: Run | None) -> str:
+    """`run` is the stored run as `show` reads it, if it has results."""
     counts, name = outcome.counts, outcome.header.variant
     if outcome.over_budget and not outcome.folder.exists():
         return f"{name}: not run, because the money was spent."
@@ -79,11 +83,26 @@ def describe_outcome(outcome: Outcome) -> str:
     line = f"{name}: {count(counts.results, 'result')} ({', '.join(done) or 'no cases'}) in {outcome.header.id}."
     if outcome.unchanged:
         line = f"{name}: unchanged since {outcome.header.id}, so no run was added. --fresh measures again."
-    if outcome.cost != Cost() or outcome.grading_cost != Cost():
-        grading = f", plus {_money(outcome.grading_cost)} for grading" if outcome.grading_cost != Cost() else ""
-        line += f" Spent now: {_money(outcome.spent)}. Full cost: {_money(outcome.cost)}{grading}."
+    if run and _has_usage(outcome, run):
+        line += f" Spent now: {_money(outcome.spent)}. Full cost: {_describe_full_cost(outcome, run)}."
     causes = (("failure", outcome.first_failure), ("unscored", outcome.first_unscored))
     return "\n".join([line, *(f"  First {kind}: {shorten(cause, 300)}" for kind, cause in causes if cause)])
+
+
+def _has_usage(outcome: Outcome, run: Run) -> bool:
+    """Nothing is said of cost where no model is known to have been called."""
+    return _is_graded_by_model(outcome) or any(measure.is_known(run) for measure in (COST, TOKENS, LLM_CALLS))
+
+
+def _is_graded_by_model(outcome: Outcome) -> bool:
+    return outcome.grading_cost != Cost()
+
+
+def _describe_full_cost(outcome: Outcome, run: Run) -> str:
+    outputs = phrases.run_cost_cell(run).plain
+    if not _is_graded_by_model(outcome):
+        return outputs
+    return f"{outputs}, plus {phrases.cost_cell(run.summary.grading_cost).plain} for grading"
 
 
 def plan_document(plan: Plan) -> Document:
@@ -132,6 +151,4 @@ def _tally(**numbers: int) -> list[str]:
 
 
 def _money(cost: Cost) -> str:
-    if cost.unpriced and not cost.usd:
-        return "unknown"
-    return f"at least {usd(cost.usd)}" if cost.unpriced else usd(cost.usd)
+    return f"at least {usd(cost.usd)}" if cost.usd and cost.unpriced else usd(cost.usd)

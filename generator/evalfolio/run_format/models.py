@@ -370,6 +370,8 @@ class Lineage(Stored):
     final: list[FinalScore] = []
     """The initial version, then the accepted one."""
     run_cost_usd: float | None = None
+    run_cost_is_partial: bool = False
+    """The cost of some outputs or grades is unknown, and missing from `run_cost_usd`."""
     optimiser_cost_usd: float | None = None
     settings: dict[str, Any] = {}
     notes: list[str] = []

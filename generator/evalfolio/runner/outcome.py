@@ -11,15 +11,29 @@ from evalfolio.run_format.models import Header, Usage
 class Cost:
     """A sum of dollars that knows whether it is whole."""
 
-    usd: float = 0.0
+    known_usd: float = 0.0
+    priced: int = 0
+    """How many of the outputs and grades added had a cost."""
     unpriced: int = 0
-    """How many of the usages added had no price."""
+    """How many had none, or none for some of their calls."""
+
+    @property
+    def usd(self) -> float | None:
+        """None if the cost is unknown. Where only some of it is `unpriced`, this is the rest."""
+        return None if self.unpriced and not self.known_usd else self.known_usd
 
     def add(self, usage: Usage | None) -> None:
-        if usage:
-            cost = usage.get("cost_usd")
-            self.usd += cost or 0
-            self.unpriced += cost is None or "unpriced_calls" in usage
+        """Work that reports no usage has an unknown cost, not none."""
+        if usage and (cost := usage.get("cost_usd")) is not None:
+            self.known_usd += cost
+            self.priced += 1
+        if not is_priced(usage):
+            self.unpriced += 1
+
+
+def is_priced(usage: Usage | None) -> bool:
+    """Whether the cost of all its calls is known."""
+    return usage is not None and usage.get("cost_usd") is not None and not usage.get("unpriced_calls")
 
 
 @dataclass

@@ -46,6 +46,8 @@ class Account:
     model: str | None
     spent: tuple[Usage, ...] = ()
     """The part of the usage that was not reused."""
+    is_silent: bool = False
+    """The variant ran just now and reported no usage, so what that cost is unknown."""
 
 
 class Done(NamedTuple):
@@ -106,8 +108,10 @@ class Attempts:
         except EvalfolioError as error:
             fatal = str(error)
         self._finish(attempt, result, is_graded_now=grading is not None)
-        spent = tuple(filter(None, (None if attempt.keeps_output else result.get("usage"), grading)))
-        return Done(self._line(result), self.summarise(result, spent), fatal)
+        has_run = not attempt.keeps_output and not self.target.is_free
+        usage = result.get("usage") if has_run else None
+        account = self.summarise(result, tuple(filter(None, (usage, grading))), is_silent=has_run and not usage)
+        return Done(self._line(result), account, fatal)
 
     def give_up(self, attempt: Attempt, fault: Unanswered) -> Done:
         result = self._assemble(attempt, fault.result)
@@ -123,7 +127,7 @@ class Attempts:
         scores = result.get("scores", {})
         return not describe_failure(result) and any(scores.get(name) is None for name in self._retried)
 
-    def summarise(self, result: Result, spent: tuple[Usage, ...] = ()) -> Account:
+    def summarise(self, result: Result, spent: tuple[Usage, ...] = (), *, is_silent: bool = False) -> Account:
         is_scored = result.get("scores", {}).get(self.primary) is not None if self.primary else "fingerprints" in result
         has_failed = is_scored and result.get("status") in _FAILED
         error = None
@@ -134,7 +138,7 @@ class Attempts:
         is_reported = usage and "model" not in result.get("case_fields", ())
         model = (result.get("metadata") or {}).get("model") if is_reported else None
         model = model if isinstance(model, str) else None
-        return Account(is_scored, has_failed, error, usage, result.get("grading_usage"), model, spent)
+        return Account(is_scored, has_failed, error, usage, result.get("grading_usage"), model, spent, is_silent)
 
     def redact(self, line: bytes) -> bytes:
         return self._secrets.remove(line)[0]

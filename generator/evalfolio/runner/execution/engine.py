@@ -10,7 +10,7 @@ from evalfolio.run_format.store import ResultLog
 from evalfolio.runner.execution.attempts import Account, Attempt, Done
 from evalfolio.runner.execution.spending import Allowance, Wallet
 from evalfolio.runner.execution.writing import RunWriter
-from evalfolio.runner.outcome import Counts, OnOutcome, Outcome
+from evalfolio.runner.outcome import Counts, OnOutcome, Outcome, is_priced
 from evalfolio.runner.planning.locks import lock_run
 from evalfolio.runner.planning.plans import RunPlan
 from evalfolio.runner.planning.provenance import now, writer_name
@@ -133,11 +133,12 @@ class Execution:
             outcome.fault = outcome.fault or done.fatal or _UNKNOWN_COST
 
     def _is_cost_unknown(self, account: Account) -> bool:
-        """An agent that was cut off had no chance to report, so only one that finished counts as silent."""
-        is_silent = (
-            self._variant.target.is_never_free and account.is_scored and not (account.usage or account.has_failed)
-        )
-        return is_silent or self.outcome.spent.unpriced > 0
+        """Whether the budget cannot be kept. Code that reports no usage may well be free, but an agent is not."""
+        if not all(map(is_priced, account.spent)):
+            return True
+        # An agent that was cut off had no chance to report.
+        has_finished = account.is_scored and not account.has_failed
+        return self._variant.target.is_never_free and has_finished and not account.usage
 
     def _store(self, line: bytes) -> None:
         if self._write_error:  # The file may end in half a line, which nothing must follow.
@@ -170,7 +171,10 @@ class Execution:
             outcome.counts.failed += 1
             outcome.first_failure = outcome.first_failure or account.error
         outcome.cost.add(account.usage)
-        outcome.grading_cost.add(account.grading_usage)
+        if account.grading_usage:
+            outcome.grading_cost.add(account.grading_usage)
+        if account.is_silent:
+            outcome.spent.add(None)
         for usage in account.spent:
             outcome.spent.add(usage)
         if account.model and len(self._models) < 10:

@@ -186,7 +186,12 @@ class Growth:
     def _save(self, **changes: Any) -> None:
         lineage = self.lineage.model_copy(update=changes)
         costs = [each.optimiser_cost_usd for each in lineage.versions if each.optimiser_cost_usd is not None]
-        totals = {"optimiser_cost_usd": sum(costs) if costs else None, "run_cost_usd": self._trials.cost_usd}
+        spent = self._trials.spent
+        totals = {
+            "optimiser_cost_usd": sum(costs) if costs else None,
+            "run_cost_usd": spent.usd if spent.priced else None,
+            "run_cost_is_partial": bool(spent.usd and spent.unpriced),
+        }
         self.lineage = self._trials.lineage = lineage.model_copy(update=totals)
         write_lineage(self._folder, self.lineage)
 

@@ -11,7 +11,7 @@ from evalfolio.runner.grow.acceptance import pass_rates
 from evalfolio.runner.grow.proposals import Invalid
 from evalfolio.runner.grow.storage import bundle_folder, lineage_folder
 from evalfolio.runner.options import Options
-from evalfolio.runner.outcome import OnOutcome
+from evalfolio.runner.outcome import Cost, OnOutcome
 from evalfolio.runner.planning.budgets import spent_on
 from evalfolio.runner.planning.history import EarlierRun, list_runs
 from evalfolio.runner.suite.expanding import with_bundle, with_variants
@@ -42,15 +42,20 @@ class Trials:
         self.lineage, self._suite, self._store, self._options = lineage, suite, store, options
         self._limits, self._progress = limits, progress
         self._stored: dict[str, EarlierRun] = {}
-        self._spent_usd: dict[str, float] = {}
-        self._is_priced = False
+        self._spent: dict[str, Cost] = {}
         for run in reversed(list_runs(store, suite.settings.name)):
             if run.header.experiment and run.header.experiment.settings.get("lineage") == lineage.id:
                 self._note(run.header.experiment.id, run)
 
     @property
-    def cost_usd(self) -> float | None:
-        return sum(self._spent_usd.values()) if self._is_priced else None
+    def spent(self) -> Cost:
+        """On all the trials so far, with their grading."""
+        costs = self._spent.values()
+        return Cost(
+            known_usd=sum(cost.known_usd for cost in costs),
+            priced=sum(cost.priced for cost in costs),
+            unpriced=sum(cost.unpriced for cost in costs),
+        )
 
     def run(self, number: int, role: str, cases: list[str] | None = None) -> Run:
         """A version's run on the cases of `role` (train, gate or final), or on `cases` if given."""
@@ -111,13 +116,11 @@ class Trials:
         )
 
     def _note(self, label: str, run: EarlierRun) -> None:
-        cost = spent_on([run])
-        self._stored[label], self._spent_usd[run.header.id] = run, cost.usd
-        self._is_priced |= cost.usd > 0
+        self._stored[label], self._spent[run.header.id] = run, spent_on([run])
 
     def _money_left(self) -> float | None:
         limit = self._limits.max_cost_usd
-        return None if limit is None else limit - (self.cost_usd or 0) - (self.lineage.optimiser_cost_usd or 0)
+        return None if limit is None else limit - self.spent.known_usd - (self.lineage.optimiser_cost_usd or 0)
 
     def _out_of_money(self) -> OutOfBudget:
         return OutOfBudget(f"Stopped to stay within the budget of ${self._limits.max_cost_usd:g}. {_TO_GO_ON}")

@@ -26,7 +26,7 @@ def choose_budget(suite: Suite, options: Options, sweep_runs: list[EarlierRun] |
         _, shards = options.shard
         left = total / shards
     else:
-        left = max(0.0, total - spent_on(sweep_runs).usd)
+        left = max(0.0, total - spent_on(sweep_runs).known_usd)
     if asked and asked.limit_usd < left:
         return asked
     place = suite.document.place(["sweep", "budget", "max_cost_usd"])
@@ -39,9 +39,11 @@ def spent_on(runs: Iterable[EarlierRun]) -> Cost:
     for run in runs:
         paid = {}  # An output is stored before a model grades it, and again after.
         for _, _, result in run.lines():
-            for stage, usage in (("run", result.get("usage")), ("grading", result.get("grading_usage"))):
-                if stage not in result.get("reused", ()):
-                    paid[result["case"], result.get("repetition", 0), stage] = usage
+            attempt, reused = (result["case"], result.get("repetition", 0)), result.get("reused", ())
+            if "run" not in reused:
+                paid[attempt, "run"] = result.get("usage")
+            if "grading" not in reused and result.get("grading_usage"):
+                paid[attempt, "grading"] = result["grading_usage"]
         for usage in paid.values():
             cost.add(usage)
     return cost

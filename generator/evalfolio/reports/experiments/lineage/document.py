@@ -39,8 +39,8 @@ def lineage_document(lineage: Lineage) -> Document:
             ("Suite", Cell(lineage.suite)),
             ("Status", _status_cell(lineage)),
             ("Accepted version", Cell(f"v{lineage.current}")),
-            ("Run cost", Cell(numbers.usd(lineage.run_cost_usd))),
-            ("Optimiser cost", Cell(numbers.usd(lineage.optimiser_cost_usd))),
+            ("Run cost", _cost_cell(lineage.run_cost_usd, is_partial=lineage.run_cost_is_partial)),
+            ("Optimiser cost", _optimiser_cost_cell(lineage)),
         ],
         notices=list(_notices(lineage)),
         tables=[
@@ -79,6 +79,15 @@ def _final_verdict(score: FinalScore) -> str:
 
 def _status_cell(lineage: Lineage) -> Cell:
     return Cell(lineage.status, tone="" if lineage.status == "complete" else "warn")
+
+
+def _optimiser_cost_cell(lineage: Lineage) -> Cell:
+    are_priced = [each.optimiser_cost_usd is not None for each in lineage.versions if each.status != "initial"]
+    return _cost_cell(lineage.optimiser_cost_usd, is_partial=any(are_priced) and not all(are_priced))
+
+
+def _cost_cell(usd: float | None, *, is_partial: bool) -> Cell:
+    return Cell(numbers.usd(usd), "(partly priced)" if is_partial else "")
 
 
 def _notices(lineage: Lineage) -> Iterator[Notice]:
