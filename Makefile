@@ -20,7 +20,7 @@ lint: .venv/dev node_modules
 
 docs: .venv/dev
 	$(BIN)/python tests/support/command_reference.py
-	$(BIN)/python tests/support/run_schemas.py
+	$(BIN)/python tests/support/schemas.py
 
 benchmark: .venv/dev
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -18,7 +18,7 @@ import numpy as np
 
 from evalfolio.privacy.redaction import Redactor
 from evalfolio.reports.gate.analysis import Gate
-from evalfolio.reports.overview.analysis import OverallComparison
+from evalfolio.reports.overview.comparison import OverallComparison
 from evalfolio.run_format.models import Header, Result
 from evalfolio.runs.columns import Columns, build_columns
 from evalfolio.runs.comparison import Comparison

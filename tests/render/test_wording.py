@@ -53,7 +53,7 @@ def test_the_overview_knows_ties_and_unscored_results():
     evalfolio("build")
     text = Path("site/overview.md").read_text("utf-8")
     assert "a and b share the lead" in text
-    assert "88.9% (18 of 20 scored, 2 unscored)" in text
+    assert "88.9% (18 of 20 scored, 2 unscored, 80.0% at worst)" in text
 
 
 def test_sentences_say_when_lower_is_better():

@@ -11,8 +11,8 @@ import evalfolio
 from support import suites
 from support.commands import evalfolio as command
 from support.commands import strict_json
-from support.run_schemas import SCHEMAS, UPDATE_COMMAND, generate_schemas
 from support.runs import result, write_run
+from support.schemas import SCHEMAS, UPDATE_COMMAND, generate_schemas
 from support.static_api import build, fetch
 
 PATH_KEYS = {
@@ -46,6 +46,8 @@ def paths_in(value):
 
 
 def expand(schema, definitions):
+    if schema is True:  # Anything goes.
+        return
     yield schema
     named = [definitions[schema["$ref"].rpartition("/")[2]]] if "$ref" in schema else []
     for part in [*named, *schema.get("allOf", ()), *schema.get("anyOf", ())]:
@@ -78,7 +80,7 @@ def check_api(index):
             checker.validate(document)
             kind = document["schema"].split(".")[1]
             missing = set(undescribed(document["data"], [definitions[kind]], definitions, kind))
-            assert not missing, "describe these keys in assets/api.schema.json"
+            assert not missing, "declare these keys in the report's types"
             kinds.add(document["schema"])
     return kinds
 
@@ -125,7 +127,7 @@ def test_the_api_of_published_results_fits_the_schema(published, tool):
     assert "evalfolio.report.v1" in check_api(build(published / tool))
 
 
-def test_the_run_format_schemas_are_current():
+def test_the_schemas_are_current():
     for name, content in generate_schemas().items():
         assert (SCHEMAS / name).read_text("utf-8") == content, f"{name} is stale. Run: {UPDATE_COMMAND}"
 

@@ -18,3 +18,17 @@ def write_run(run_id, results, *, store="runs", suite="suite", variant=None, day
 
 def result(case, score, **fields):
     return {"case": case, "output": f"answer {case} {score}", "scores": {"correct": score}, **fields}
+
+
+def passing(passes, cases):
+    """Scores for `cases` cases, of which the first `passes` pass."""
+    return [1] * passes + [0] * (cases - passes)
+
+
+def with_metrics(**scores):
+    """Results for the cases c000, c001 and so on, from a list of scores per metric."""
+    rows = zip(*scores.values(), strict=True)
+    return [
+        {"case": f"c{n:03}", "output": str(n), "scores": dict(zip(scores, row, strict=True))}
+        for n, row in enumerate(rows)
+    ]

@@ -1,12 +1,15 @@
 """Building sites and looking at them."""
 
 import base64
+import json
+import re
 import zlib
+from html import unescape
 from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from support.commands import evalfolio
+from support.commands import evalfolio, strict_json
 
 
 def build(*args, out="site"):
@@ -57,3 +60,39 @@ def download(page, clickable):
     with page.expect_download() as started:
         clickable.click()
     return Path(started.value.path()).read_bytes().decode()
+
+
+def page_data(site, page):
+    """The `data` of a page's JSON download. `page` has no suffix."""
+    return strict_json((site / f"{page}.json").read_bytes())["data"]
+
+
+def headline(site, page):
+    """The answer at the top of a page, as a reader sees it."""
+    return text_of(re.search(r'<p class="answer">(.*?)</p>', (site / f"{page}.html").read_text("utf-8"), re.S)[1])
+
+
+def notices(site, page):
+    """Each notice's text, tone and link."""
+    listed = re.search(r'<ul class="notices">(.*?)</ul>', (site / f"{page}.html").read_text("utf-8"), re.S)
+    found = re.findall(r'<li class="(\w*)">(.*?)(?: <a href="(.*?)">Show</a>)?</li>', listed[1] if listed else "", re.S)
+    return [(text_of(text), tone, unescape(link)) for tone, text, link in found]
+
+
+def table_rows(site, page, key):
+    """Each row of a page's tables with this key, as its column's name to the cell's text."""
+    rows = []
+    for table in re.findall(rf'<table class="{key}">(.*?)</table>', (site / f"{page}.html").read_text("utf-8"), re.S):
+        names = [text_of(name) for name in re.findall(r"<th [^>]*>(.*?)</th>", table, re.S)]
+        for row in re.findall(r"<tr[^>]*>(<td.*?)</tr>", table, re.S):
+            rows.append(dict(zip(names, map(text_of, re.findall(r"<td[^>]*>(.*?)</td>", row, re.S)), strict=True)))
+    return rows
+
+
+def text_of(html):
+    return unescape(re.sub(r"<[^>]+>", "", html)).strip()
+
+
+def unpacked(path):
+    """What a data file hands to the page's scripts."""
+    return json.loads(zlib.decompress(base64.b64decode(path.read_bytes().split(b'"')[1])))

@@ -20,7 +20,7 @@ from evalfolio.errors import SelectionError
 
 if TYPE_CHECKING:
     from evalfolio.render.document import Document, Notice
-    from evalfolio.reports.overview.analysis import OverallComparison
+    from evalfolio.reports.overview.comparison import OverallComparison
     from evalfolio.runs.library import Library
     from evalfolio.runs.run import Run
 
@@ -102,7 +102,7 @@ def _overall_comparison(
     library: "Library", a: "dict[str, Run]", b: "dict[str, Run]", metric: str | None
 ) -> "OverallComparison":
     """A branch may have run only some suites. In the others both names mean one run, and those are left out."""
-    from evalfolio.reports.overview.analysis import OverallComparison
+    from evalfolio.reports.overview.comparison import OverallComparison
     from evalfolio.runs.lookup import refuse_same_run
 
     shared = [suite for suite in a if suite in b]

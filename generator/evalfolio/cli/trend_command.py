@@ -23,7 +23,8 @@ def command(
       evalfolio trend support --limit 10
     """
     from evalfolio.errors import SelectionError
-    from evalfolio.reports.trend.document import suite_series, trend_document
+    from evalfolio.reports.trend.analysis import Trend
+    from evalfolio.reports.trend.document import trend_document
     from evalfolio.text import did_you_mean
 
     library = open_library(paths, reading, [])
@@ -32,7 +33,7 @@ def command(
     if metric and metric not in known:
         raise SelectionError(f"No run of {suite.name} has the metric {metric!r}. {did_you_mean(metric, known)}")
     emit(
-        trend_document(suite, suite_series(suite, metric), library.config, limit),
+        trend_document(Trend(suite, metric), library.config, limit),
         output_format,
         library.config.site_url,
     )

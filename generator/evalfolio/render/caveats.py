@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from evalfolio.render import numbers, paths, phrases
 from evalfolio.render.document import Notice
 from evalfolio.run_format.models import Header
+from evalfolio.runs.history import SuiteHistory
 from evalfolio.runs.run import Run
 from evalfolio.text import count
 
@@ -12,7 +13,7 @@ from evalfolio.text import count
 def caveats(run: Run) -> Iterator[Notice]:
     """What a reader must know before trusting this run's score."""
     if not run.is_complete:
-        yield Notice(_unfinished_sentence(run), "warn")
+        yield Notice(f"This run {_how_unfinished(run)}.", "warn")
     yield from caveats_on_results(run)
 
 
@@ -36,6 +37,9 @@ def caveats_on_results(run: Run) -> Iterator[Notice]:
         yield Notice(
             "Every output is the same or empty: probably a harness failure, not a measure of the variant.", "warn"
         )
+    for scale in run.scales.values():
+        if outside := phrases.outside_range(run, scale):
+            yield Notice(f"{phrases.capitalised(outside)}. Correct the scores or the range.", "warn")
     if run.reviewed:
         yield Notice(_review_sentence(run))
     if run.stale_reviews:
@@ -46,12 +50,24 @@ def caveats_on_results(run: Run) -> Iterator[Notice]:
         yield Notice(f"Every result was reused from {header.reused_from}, so this run is not new evidence.")
 
 
-def _unfinished_sentence(run: Run) -> str:
+def newer_unfinished(history: SuiteHistory) -> list[Notice]:
+    """For the variants whose latest complete run, which is the one shown, is not their newest."""
+    return [
+        Notice(
+            f"The newest run of {run.variant} {_how_unfinished(run)}. The scores shown are of its last complete run.",
+            "warn",
+            paths.report_page(run),
+        )
+        for run in history.unfinished
+    ]
+
+
+def _how_unfinished(run: Run) -> str:
     header, attempted = run.header, run.summary.attempted
     states = {"running": "is still in progress, or was killed", "failed": "failed", "complete": "is partial"}
     state = "was cut short by --limit" if header.limit else states.get(header.status, "was interrupted")
     results = f"{attempted:,} of {count(header.planned, 'result')}" if header.planned else count(attempted, "result")
-    return f"This run {state}: it has {results}."
+    return f"{state}: it has {results}"
 
 
 def _review_sentence(run: Run) -> str:

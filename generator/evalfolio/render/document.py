@@ -86,6 +86,8 @@ class Table:
     """Rows that exist and are not in `rows`."""
     variants: Sequence[str] = ()
     """Where each row is about one variant: their names."""
+    answer: "Answer | None" = None
+    """What the table comes to, where the document's own answer does not say."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,8 @@ class Document:
     records: Sequence[Mapping[str, Any]]
     """The CSV: one flat mapping a row, with numbers as numbers."""
     facts: Sequence[tuple[str, Cell]] = ()
+    further_answers: Sequence[tuple[Answer, Link]] = ()
+    """Each with where to read more."""
     notices: Sequence[Notice] = ()
     tables: Sequence[Table] = field(default_factory=tuple)
     """Those without rows are not rendered."""

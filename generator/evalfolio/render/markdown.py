@@ -3,6 +3,7 @@
 import re
 
 from evalfolio.render.document import Answer, Cell, Document, Table
+from evalfolio.render.paths import Link
 from evalfolio.text import count, printable
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|^(?:[#+=-]|\d+[.)](?= ))|@|#(?=\d)|://|www\.")
@@ -11,6 +12,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|^(?:[#+=-]|\d+[
 def as_markdown(document: Document, site_url: str | None = None) -> str:
     """With `site_url`, cells link into the site."""
     parts = [f"# {markdown_text(document.title)}", markdown_answer(document.answer)]
+    parts += [_further_answer(answer, link, site_url) for answer, link in document.further_answers]
     parts += [f"> {_markdown_cell(Cell(notice.text, link=notice.link), site_url)}" for notice in document.notices]
     if document.facts:
         parts.append(
@@ -32,6 +34,8 @@ def markdown_table(table: Table, site_url: str | None = None) -> str:
         *([_markdown_cell(row[index], site_url) for index in shown] for row in table.rows),
     ]
     parts = [f"## {markdown_text(table.title)}", "\n".join(f"| {' | '.join(line)} |" for line in lines)]
+    if table.answer:
+        parts.insert(1, markdown_answer(table.answer))
     if table.left_out:
         parts.append(f"{count(table.left_out, 'more row')} left out.")
     return "\n\n".join([*parts, markdown_text(table.note)] if table.note else parts)
@@ -40,6 +44,11 @@ def markdown_table(table: Table, site_url: str | None = None) -> str:
 def markdown_text(text: str) -> str:
     """On one line, with nothing that Markdown or GitHub would act on."""
     return _MARKUP.sub(_defuse, text if text.isprintable() else re.sub(r"\s+", " ", printable(text)))
+
+
+def _further_answer(answer: Answer, link: Link, site_url: str | None) -> str:
+    more = _markdown_cell(Cell("See what changed", link=link), site_url) if site_url else ""
+    return f"{markdown_answer(answer)} {more}".strip()
 
 
 def _defuse(match: re.Match[str]) -> str:

@@ -1,4 +1,4 @@
-"""How numbers are written for people, and rounded for programs. Rounding happens here, on output, and nowhere else."""
+"""How numbers are written for people, and rounded for programs. Figures stay exact until they are output."""
 
 import math
 from datetime import datetime, time
@@ -16,7 +16,7 @@ def rounded(value: float | None, unit: str = "score") -> float | None:
     """For JSON and CSV. A tiny value keeps its leading digits, since 0 would say something else."""
     if value is None or not math.isfinite(value):
         return None
-    return round(value, _DECIMALS[unit]) or (float(f"{value:.2g}") if abs(value) > 1e-12 else 0.0)
+    return round(value, _DECIMALS[unit]) or (float(f"{value:.2g}") if abs(value) > 1e-14 else 0.0)
 
 
 def rounded_per_result(value: float | None, unit: str) -> float | None:
@@ -31,14 +31,14 @@ def rounded_p(p: float | None) -> float | None:
 def score(value: float | None, scale: Scale) -> str:
     if value is None or math.isnan(value):
         return UNKNOWN
-    return _signed(value, _magnitude(value, scale) + ("%" if scale.is_rate else ""), plus="")
+    return _signed(value, scale, _magnitude(value, scale) + ("%" if scale.is_rate else ""), plus="")
 
 
 def change(value: float | None, scale: Scale, *, unit: bool = True) -> str:
     """A signed difference; for a rate, in percentage points."""
     if value is None or math.isnan(value):
         return UNKNOWN
-    return _signed(value, _magnitude(value, scale) + (" points" if scale.is_rate and unit else ""), plus="+")
+    return _signed(value, scale, _magnitude(value, scale) + (" points" if scale.is_rate and unit else ""), plus="+")
 
 
 def size(value: float, scale: Scale) -> str:
@@ -79,6 +79,11 @@ def seconds(value: float | None) -> str:
     return f"{value:.3g} s" if value >= 0.9995 or value == 0 else f"{_plain(value * 1000, 3)} ms"
 
 
+def roughly(number: int) -> int:
+    """To two significant digits, for a count that is only an estimate."""
+    return int(float(f"{number:.2g}"))
+
+
 def whole(value: float | None) -> str:
     return UNKNOWN if value is None or math.isnan(value) else f"{value:,.0f}"
 
@@ -96,9 +101,11 @@ def p_equation(p: float | None) -> str:
 
 def moment(at: datetime | None) -> str:
     """Exactly midnight is a date that had no time."""
-    if at is None:
-        return "no date"
-    return f"{at:%Y-%m-%d}" if at.time() == time() else f"{at:%Y-%m-%d %H:%M}"
+    return day(at) if at is None or at.time() == time() else f"{at:%Y-%m-%d %H:%M}"
+
+
+def day(at: datetime | None) -> str:
+    return "no date" if at is None else f"{at:%Y-%m-%d}"
 
 
 def decimals(span: float) -> int:
@@ -118,7 +125,9 @@ def _magnitude(value: float, scale: Scale) -> str:
         return seconds(value)
     if scale.span is None:
         return _plain(value, 3 if scale.unit == "count" else 4)
-    return f"{value:,.{decimals(scale.span)}f}"
+    places = decimals(scale.span)
+    is_lost_by_rounding = _is_real(value, scale) and round(value, places) == 0
+    return f"{value:.2g}" if is_lost_by_rounding else f"{value:,.{places}f}"
 
 
 def _plain(value: float, digits: int) -> str:
@@ -128,5 +137,12 @@ def _plain(value: float, digits: int) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
-def _signed(value: float, text: str, plus: str) -> str:
-    return text if abs(value) < 1e-12 else ("−" if value < 0 else plus) + text
+def _is_real(value: float, scale: Scale) -> bool:
+    """Not just what adding floats in another order leaves behind."""
+    return abs(value) > 1e-14 * (scale.span or 1)
+
+
+def _signed(value: float, scale: Scale, text: str, plus: str) -> str:
+    if not _is_real(value, scale):
+        return text
+    return ("−" if value < 0 else plus) + text

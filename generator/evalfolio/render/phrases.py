@@ -7,6 +7,7 @@ from evalfolio.config import Config
 from evalfolio.render import numbers, paths
 from evalfolio.render.document import Cell, Tone, Whisker
 from evalfolio.render.paths import Link
+from evalfolio.runs.comparison import Conclusion
 from evalfolio.runs.run import Run
 from evalfolio.runs.scale import Scale
 from evalfolio.runs.summary import CaseOutcome, MetricSummary, Total
@@ -18,7 +19,7 @@ from evalfolio.text import count, shorten
 VERDICT_TONES: dict[Verdict, Tone] = {"better": "good", "worse": "bad", "no evidence": "", "not enough cases": "muted"}
 VERDICT_SYMBOLS: dict[Verdict, str] = {"better": "▲", "worse": "▼", "no evidence": "", "not enough cases": ""}
 UNCONFIRMED_SYMBOLS = {"better": "△", "worse": "▽"}
-OUTCOME_TONES: dict[CaseOutcome, Tone] = {"pass": "good", "fail": "bad", "flaky": "warn"}
+OUTCOME_TONES: dict[CaseOutcome, Tone] = {"pass": "good", "fail": "bad", "flaky": "warn", "partly": "warn"}
 
 
 def run_label(run: Run) -> str:
@@ -47,17 +48,40 @@ def commit_cell(run: Run, config: Config) -> Cell:
 
 def gaps(metric: MetricSummary) -> str:
     """What a score leaves out, in a few words; empty if nothing. It goes wherever the score does."""
-    parts = []
     if metric.is_stated_only:
         return "summary only" if metric.run.is_summary_only else "as reported"
-    if metric.unscored:
-        attempted = metric.scored + metric.unscored
-        parts.append(f"{metric.scored:,} of {attempted:,} scored, {metric.unscored:,} unscored")
-    if metric.at_worst is not None:
-        parts.append(f"{numbers.score(metric.at_worst, metric.scale)} at worst")
-    if not_run := metric.run.summary.not_run:
+    return describe_gaps(metric.scale, metric.scored, metric.unscored, metric.run.summary.not_run, metric.at_worst)
+
+
+def describe_gaps(scale: Scale, scored: int, unscored: int, not_run: int, at_worst: float | None) -> str:
+    """The counts are of results."""
+    parts = []
+    if unscored:
+        parts.append(f"{scored:,} of {scored + unscored:,} scored, {unscored:,} unscored")
+    if at_worst is not None:
+        parts.append(f"{numbers.score(at_worst, scale)} at worst")
+    if not_run:
         parts.append(f"{not_run:,} not run")
     return ", ".join(parts)
+
+
+def pass_mark(scale: Scale) -> str:
+    """Which scores pass, such as "3 or more". Empty where scores are only pass or fail, or none passes."""
+    if scale.threshold is None or (scale.is_rate and 0 < scale.threshold < 1):
+        return ""
+    return f"{scale.threshold:g} or {'less' if scale.lower_is_better else 'more'}"
+
+
+def outside_range(run: Run, scale: Scale) -> str:
+    """Names the run and the value, if scores lie outside their stated range."""
+    if (outside := scale.outside) is None:
+        return ""
+    low, high = outside.range
+    stated = "its stated range" if outside.is_own_range else "the range that other runs state"
+    which = f"a score of {outside.furthest:g}"
+    if outside.count > 1:
+        which = f"{outside.count:,} scores, such as {outside.furthest:g}"
+    return f"the run {run.id} has {which} in {scale.name}, outside {stated}, {low:g} to {high:g}"
 
 
 def direction(scale: Scale) -> str:
@@ -138,6 +162,21 @@ def verdict_with_change(result: Decision | Corrected, scale: Scale, link: Link, 
     decision = result.decision if isinstance(result, Corrected) else result
     detail = "; ".join(filter(None, [numbers.change(decision.difference, scale) if decision.n else "", more]))
     return replace(verdict_cell(result, link), detail=detail, hint=verdict_words(result))
+
+
+def conclusion_cell(conclusion: Conclusion) -> Cell:
+    """A run against an earlier one, in the words of the diff that it leads to."""
+    link = paths.diff_link(conclusion.a, conclusion.b, conclusion.asked_metric)
+    if conclusion.obstacle:
+        cell = Cell("not comparable", tone="muted", link=link, hint=conclusion.obstacle)
+    else:
+        cell = verdict_with_change(conclusion.decision, conclusion.scale, link)
+        if conclusion.scale.name != conclusion.b.primary:
+            cell = replace(cell, detail=f"{cell.detail} in {conclusion.scale.name}")
+    if not conclusion.worse_metrics:
+        return cell
+    worse = f"▼ worse on {name_list(conclusion.worse_metrics)}"
+    return Cell(worse, f"{conclusion.scale.name}: {cell.plain}", "bad", link)
 
 
 def change_phrase(decision: Decision, scale: Scale) -> str:

@@ -9,9 +9,9 @@ from evalfolio.config import SuiteConfig
 from evalfolio.errors import ConfigError
 from evalfolio.run_format.models import Header, Metric
 from evalfolio.runs.columns import Columns
-from evalfolio.runs.scale import Scale
+from evalfolio.runs.scale import PARTIAL_CREDIT, Outside, Scale
 from evalfolio.runs.summary import is_binary
-from evalfolio.stats.arrays import Floats
+from evalfolio.stats.arrays import Floats, Mask
 from evalfolio.text import did_you_mean
 
 _UNIT_RANGE = (0.0, 1.0)
@@ -24,32 +24,40 @@ class _SuiteMetric:
     def __init__(self) -> None:
         self.fits_unit_range = True
         self.is_binary = True
+        self.has_three_levels = True
         self.has_case_scores = False
         self.stated: Metric | None = None
         """The last statement of it that has a range."""
 
     def observe(self, values: Floats, *, per_case: bool) -> None:
-        self.fits_unit_range &= _fits(values, _UNIT_RANGE)
+        self.fits_unit_range &= not _is_outside(values, _UNIT_RANGE).any()
         if per_case:
             self.has_case_scores = True
-            self.is_binary &= is_binary(values)
+            if self.has_three_levels and not is_binary(values):
+                self.is_binary = False
+                self.has_three_levels = is_binary(values[values != PARTIAL_CREDIT])
 
     def scale(self, name: str, metric: Metric, values: Floats, margin: float | None) -> Scale:
         """In one run, which states `metric` and scores `values`."""
-        if not metric.range and self.stated and _fits(values, self.stated.range):
+        outside = _find_outside(values, metric, self.stated)
+        if not metric.range and self.stated and not outside:
             own = metric.model_dump(exclude_unset=True, exclude_none=True)
             metric = self.stated.model_copy(update={"grader": None} | own)
-        bounds = metric.range or (_UNIT_RANGE if self.fits_unit_range else None)
+        bounds = metric.range or (_UNIT_RANGE if self.fits_unit_range and not outside else None)
         return Scale(
             name=name,
             # Scores outside a stated range show that it is wrong, and intervals must not be cut to it.
-            range=bounds if _fits(values, bounds) else None,
+            range=None if outside else bounds,
             threshold=sum(bounds) / 2 if metric.threshold is None and bounds else metric.threshold,
             lower_is_better=metric.direction == "lower",
             is_rate=bounds == _UNIT_RANGE and self.is_binary and self.has_case_scores,
             dimension=name if metric.dimension is True else metric.dimension or None,
             grader=metric.grader,
             margin=margin,
+            has_partial_credit=(
+                bounds == _UNIT_RANGE and self.has_three_levels and not self.is_binary and metric.threshold is None
+            ),
+            outside=outside,
         )
 
 
@@ -96,5 +104,13 @@ def _values(header: Header, columns: Columns, name: str) -> Floats:
     return np.array([header.reported[name].mean if name in header.reported else None], np.float64)
 
 
-def _fits(values: Floats, bounds: tuple[float, float] | None) -> bool:
-    return bounds is not None and not ((values < bounds[0] - _SLACK) | (values > bounds[1] + _SLACK)).any()
+def _find_outside(values: Floats, own: Metric, stated_elsewhere: Metric | None) -> Outside | None:
+    bounds = own.range or (stated_elsewhere.range if stated_elsewhere else None)
+    if bounds is None or len(beyond := values[_is_outside(values, bounds)]) == 0:
+        return None
+    furthest = float(beyond[np.abs(beyond - sum(bounds) / 2).argmax()])
+    return Outside(bounds, len(beyond), furthest, is_own_range=own.range is not None)
+
+
+def _is_outside(values: Floats, bounds: tuple[float, float]) -> Mask:
+    return (values < bounds[0] - _SLACK) | (values > bounds[1] + _SLACK)

@@ -1,6 +1,6 @@
 """Run B against run A, case by case. Each part is computed when first asked for."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -37,6 +37,19 @@ class SettingChange:
     b: Any
 
 
+@dataclass(frozen=True)
+class Conclusion:
+    """What a comparison comes to, without its arrays: a long history holds one for each run."""
+
+    a: Run
+    b: Run
+    asked_metric: str | None
+    scale: Scale
+    obstacle: str | None
+    decision: Decision
+    worse_metrics: list[str]
+
+
 class Comparison:
     """Differences are B minus A. `obstacle` says why there can be no verdict, if so; then nothing is paired."""
 
@@ -44,6 +57,7 @@ class Comparison:
         """Without a `rule`, the one that B was configured with decides."""
         self.a, self.b = a, b
         self.rule = rule or b.rule
+        self.asked_metric = metric
         self.metric_a, self.metric = choose_metrics(a, b, metric)
         self.scale = b.scale_of(self.metric)
         self.obstacle = find_obstacle(a, b, self.metric_a, self.metric)
@@ -69,7 +83,7 @@ class Comparison:
     @cached_property
     def b_at_worst(self) -> Effect:
         """The effect, had B got the worst score for each result that is unscored or that it never got to."""
-        unreached = self.pairing.removed[:0] if self.b.is_complete else self.pairing.removed
+        unreached = self.pairing.removed if self.b.falls_short else _NO_CASES
         if len(unreached) == 0 and not np.isnan(self.b.scores(self.metric)).any():
             return self.effect
         return self.effect.at_worst(unreached)
@@ -89,12 +103,31 @@ class Comparison:
         return p_of_win(decision, (self.b_at_worst if winner is self.b else self.a_at_worst).decision)
 
     @cached_property
-    def other_metrics(self) -> list[tuple[Effect, Corrected]]:
-        """Every other metric that both runs have from the same grader, as one family."""
+    def other_effects(self) -> list[Effect]:
+        """In every other metric that both runs have from the same grader."""
         a, b = self.a, self.b
         names = [name for name in b.scales if name != self.metric and not find_obstacle(a, b, name, name)]
-        effects = [self.measure(b.scales[name], a.scores(name), b.scores(name)) for name in names]
-        return list(zip(effects, correct([effect.decision for effect in effects]), strict=True))
+        return [self.measure(b.scales[name], a.scores(name), b.scores(name)) for name in names]
+
+    @cached_property
+    def other_metrics(self) -> list[tuple[Effect, Corrected]]:
+        """The same with their verdicts, as one family."""
+        return list(zip(self.other_effects, correct([each.decision for each in self.other_effects]), strict=True))
+
+    @cached_property
+    def drops(self) -> dict[str, Corrected]:
+        """The other metrics on which B is worse, confirmed or not."""
+        return {effect.scale.name: corrected for effect, corrected in find_drops(self.other_effects)}
+
+    @property
+    def worse_metrics(self) -> list[str]:
+        """The other metrics on which B is worse, after the correction for testing them all."""
+        return [name for name, corrected in self.drops.items() if corrected.verdict == "worse"]
+
+    def conclude(self) -> Conclusion:
+        return Conclusion(
+            self.a, self.b, self.asked_metric, self.scale, self.obstacle, self.decision, self.worse_metrics
+        )
 
     @cached_property
     def cost(self) -> Effect | None:
@@ -139,6 +172,14 @@ class Comparison:
     def _spent(self, measure: Measure) -> Effect | None:
         effect = self.measure(measure.scale, measure.values(self.a), measure.values(self.b))
         return effect if len(effect.differences) else None
+
+
+def find_drops(family: Sequence[Effect]) -> list[tuple[Effect, Corrected]]:
+    """Those in which B is worse, each with its correction for the whole family."""
+    if not any(effect.may_be_worse and effect.decision.verdict == "worse" for effect in family):
+        return []
+    corrected = zip(family, correct([effect.decision for effect in family]), strict=True)
+    return [(effect, each) for effect, each in corrected if effect.decision.verdict == "worse"]
 
 
 def p_of_win(decision: Decision, winner_at_worst: Decision) -> float:

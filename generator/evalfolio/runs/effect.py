@@ -1,13 +1,13 @@
 """The paired difference between two runs in one metric or resource."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from evalfolio.runs.pairing import Pairing
 from evalfolio.runs.run import Run
-from evalfolio.runs.scale import Scale
+from evalfolio.runs.scale import NOTICEABLE_SHARE, Scale
 from evalfolio.stats.arrays import Floats, Indices, Mask
 from evalfolio.stats.certainty import Certainty, assess_certainty
 from evalfolio.stats.resampling import Bootstrap, bootstrap
@@ -93,6 +93,24 @@ class Effect:
 
     @cached_property
     def decision(self) -> Decision:
+        return replace(self._tested, verdict="no evidence") if self.is_negligible else self._tested
+
+    @property
+    def is_negligible(self) -> bool:
+        """Whether the test finds a difference in a resource, but one too small for anyone to notice."""
+        if self.scale.noticeable is None or not self._tested.is_clear:
+            return False
+        larger_mean = max(abs(self.before.mean()), abs(self.after.mean()))
+        return bool(abs(self.differences.mean()) < max(self.scale.noticeable, NOTICEABLE_SHARE * larger_mean))
+
+    @property
+    def may_be_worse(self) -> bool:
+        """A quick way round the test: a total loss within one standard deviation of random flips is no verdict."""
+        loss = -float(self.gains.sum())
+        return loss > 0 and loss * loss >= float(np.square(self.gains).sum())
+
+    @cached_property
+    def _tested(self) -> Decision:
         return decide(
             self.differences,
             self.scale.span,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalfolio.runs.run import Run
-from evalfolio.stats.arrays import Floats, Indices
+from evalfolio.stats.arrays import Floats, Indices, Mask
 
 
 class CaseGrid:
@@ -25,6 +25,15 @@ class CaseGrid:
     def columns_of(self, run: Run) -> Indices:
         """Where each of the run's cases lies in `cases`."""
         return self._columns[run.columns.cases_key]
+
+    def nothing(self) -> Mask:
+        """A mask of `cases` with none chosen."""
+        return np.zeros(len(self.cases), np.bool_)
+
+    def cases_of(self, run: Run) -> Mask:
+        has = self.nothing()
+        has[self.columns_of(run)] = True
+        return has
 
     def spread(self, run: Run, per_case: Floats) -> Floats:
         """The run's per-case values at their places, and NaN at the cases that it lacks."""

@@ -28,7 +28,7 @@ class SuiteHistory:
     @cached_property
     def mainline(self) -> list[Run]:
         """The runs on the default branch; where it has none, those on the newest run's branch."""
-        runs = [run for run in self.runs if not _is_trial(run)] or self.runs
+        runs = self.runs
         return [run for run in runs if run.on_default_branch] or [run for run in runs if run.branch == runs[-1].branch]
 
     @cached_property
@@ -44,6 +44,12 @@ class SuiteHistory:
     def latest(self) -> dict[str, Run]:
         """Per variant, its newest complete mainline run, or its newest partial one if there is no other."""
         return {run.variant: run for run in self.mainline} | {name: runs[-1] for name, runs in self.series.items()}
+
+    @property
+    def unfinished(self) -> list[Run]:
+        """Per variant, its newest mainline run if that is incomplete and `latest` has an earlier one instead."""
+        newest = {run.variant: run for run in self.mainline}
+        return [run for variant, run in newest.items() if run is not self.latest[variant]]
 
     @cached_property
     def branches(self) -> list[Run]:
@@ -69,11 +75,6 @@ class SuiteHistory:
         for run in self.runs:
             series = run.variant, None if run.on_default_branch else run.branch
             earlier[run] = newest.get(series), newest.get((run.variant, None))
-            if run.is_complete and run.header.started_at and not _is_trial(run):
+            if run.is_complete and run.header.started_at:
                 newest[series] = run
         return earlier
-
-
-def _is_trial(run: Run) -> bool:
-    """Growing a bundle runs candidates on a few cases each; they are not the suite's history."""
-    return run.header.experiment is not None and run.header.experiment.kind == "grow"

@@ -56,9 +56,12 @@ class Library:
 
     @cached_property
     def suites(self) -> dict[str, SuiteHistory]:
-        """By name, in name order. Production traffic is not part of any."""
-        grouped = _group((run for run in self.runs if run.header.monitor is None), lambda run: run.suite)
+        """By name, in name order. Production traffic and grow trials are not part of any."""
+        grouped = _group(filter(_has_history, self.runs), lambda run: run.suite)
         return {name: SuiteHistory(name, grouped[name], self._pinned(name, grouped[name])) for name in sorted(grouped)}
+
+    def history_of(self, run: Run) -> SuiteHistory | None:
+        return self.suites[run.suite] if _has_history(run) else None
 
     @property
     def monitored(self) -> list[Run]:
@@ -102,6 +105,10 @@ class Library:
             return lookup.find_pinned(self, name, runs) if name else None
         except SelectionError as error:
             raise ConfigError(f"evalfolio.toml: the baseline of {suite!r}: {error}") from None
+
+
+def _has_history(run: Run) -> bool:
+    return run.header.monitor is None and not run.is_trial
 
 
 def _group(items: Iterable[Item], key: Callable[[Item], str]) -> dict[str, list[Item]]:

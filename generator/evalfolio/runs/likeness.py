@@ -12,13 +12,16 @@ def what_changed(before: Scale, after: Scale) -> Change | None:
     """What makes one metric's scores mean something else in two runs. What a run does not state has not changed."""
     if before.grader and after.grader and before.grader != after.grader:
         return "grader"
-    if (
-        before.range
-        and after.range
-        and (before.range != after.range or before.lower_is_better != after.lower_is_better)
-    ):
+    if _fits_only_one(before, after) or _fits_only_one(after, before):
         return "scale"
-    return None
+    if not before.range or not after.range:
+        return None
+    return None if (before.range, before.direction) == (after.range, after.direction) else "scale"
+
+
+def _fits_only_one(stating: Scale, silent: Scale) -> bool:
+    """One run states a range, and the other states none and has scores outside it."""
+    return stating.range is not None and silent.outside is not None and not silent.outside.is_own_range
 
 
 def choose_metrics(a: Run, b: Run, asked: str | None = None) -> tuple[str | None, str | None]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from evalfolio.runs.columns import Columns
 from evalfolio.runs.grid import CaseGrid
@@ -54,6 +55,11 @@ def pair_cases(a: Run, b: Run) -> Pairing:
 def can_show_edits(format_a: str, format_b: str) -> bool:
     """Two tools record the same case in different shapes, so only one tool's records can show an edit."""
     return format_a == format_b
+
+
+def version_of_cases(run: Run) -> tuple[str, str, int]:
+    """Equal for runs that have the very same cases."""
+    return run.format, run.columns.cases_key, xxh3_64_intdigest(_contents(run, slice(None)).hashes.tobytes())
 
 
 class CaseVersions:

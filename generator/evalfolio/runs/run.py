@@ -27,7 +27,7 @@ class Reviewed:
     original: float | None
     """The grader's score."""
     score: float | None
-    """What the reviewers settle on. None if they gave only notes or are split, and then the grader's stands."""
+    """The reviewers' joint grade. None if they gave only notes or are split, and then the grader's stands."""
     reviews: tuple[Review, ...]
 
     @property
@@ -110,9 +110,14 @@ class Run:
     def has_repetitions(self) -> bool:
         return len(self.columns.case) > len(self.columns.cases)
 
+    @property
+    def falls_short(self) -> bool:
+        """It lacks results that it should have. Another tool's finished run can too."""
+        return not self.is_complete or 0 < len(self.columns.case) < (self.header.planned or 0)
+
     def lacks_scores(self, metric: str | None) -> bool:
         """Whether some result is unscored, or was planned and is not there."""
-        return not self.is_complete or bool(np.isnan(self.scores(metric)).any())
+        return self.falls_short or bool(np.isnan(self.scores(metric)).any())
 
     @property
     def is_summary_only(self) -> bool:

@@ -8,6 +8,21 @@ import numpy as np
 
 from evalfolio.stats.arrays import Floats
 
+PARTIAL_CREDIT = 0.5
+NOTICEABLE_SHARE = 0.01
+"""A resource that differs by less than this share of its mean is never called better or worse."""
+
+
+@dataclass(frozen=True)
+class Outside:
+    """A run's scores that do not fit their metric's stated range."""
+
+    range: tuple[float, float]
+    count: int
+    furthest: float
+    is_own_range: bool
+    """The run or the configuration states it. Otherwise only other runs do, and this one may use another scale."""
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -25,6 +40,12 @@ class Scale:
     margin: float | None = None
     unit: str = "score"
     """score, usd, seconds or count."""
+    noticeable: float | None = None
+    """For a resource: the least difference that anyone could notice, whatever its share of the mean."""
+    has_partial_credit: bool = False
+    """Every score in the suite is 0, 1 or `PARTIAL_CREDIT`, and nothing states whether that passes."""
+    outside: Outside | None = None
+    """If set, `range` is None."""
 
     @property
     def span(self) -> float | None:
@@ -41,6 +62,10 @@ class Scale:
             return None
         lowest, highest = self.range
         return highest if self.lower_is_better else lowest
+
+    def merit(self, score: float) -> float:
+        """For ordering: more is better, and scores that differ only by rounding are equal."""
+        return float(f"{-score if self.lower_is_better else score:.12g}")
 
     def worst_of(self, scores: Iterable[Floats]) -> float:
         """What a missing result counts as: the worst of the range, or without one the worst of these scores."""

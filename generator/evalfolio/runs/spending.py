@@ -20,15 +20,15 @@ class Measure:
         return not np.isnan(self.values(run)).all()
 
 
-def _spent(name: str, unit: str, values: Callable[[Run], Floats]) -> Measure:
-    return Measure(Scale(name, lower_is_better=True, unit=unit), values)
+def _spent(name: str, unit: str, values: Callable[[Run], Floats], noticeable: float = 0) -> Measure:
+    return Measure(Scale(name, lower_is_better=True, unit=unit, noticeable=noticeable), values)
 
 
 COST = _spent("cost", "usd", lambda run: run.costs)
 ESTIMATED_COST = _spent("estimated cost", "usd", lambda run: run.costs)
 TOKENS = _spent("tokens", "count", lambda run: run.tokens)
 LLM_CALLS = _spent("LLM calls", "count", lambda run: run.columns.measure("llm_calls"))
-LATENCY = _spent("latency", "seconds", lambda run: run.columns.measure("latency_s"))
+LATENCY = _spent("latency", "seconds", lambda run: run.columns.measure("latency_s"), noticeable=0.01)
 
 
 def choose_cost_measure(runs: Sequence[Run], needed: int) -> Measure | None:

@@ -16,8 +16,8 @@ from evalfolio.stats.arrays import Floats, Indices, Mask
 from evalfolio.stats.intervals import Estimate, estimate_mean
 from evalfolio.stats.spread import Spread, spread_of
 
-CaseOutcome = Literal["unscored", "pass", "fail", "flaky", "scored", "not run"]
-"""Of a case. Flaky: some repetitions pass and some fail. Scored: the metric has no pass threshold."""
+CaseOutcome = Literal["unscored", "pass", "fail", "flaky", "scored", "not run", "partly"]
+"""Flaky: some repetitions pass and some fail. Scored: the metric has no pass threshold. Partly: partial credit."""
 OUTCOMES: Final[tuple[CaseOutcome, ...]] = get_args(CaseOutcome)
 BUCKETS = 10
 
@@ -127,12 +127,15 @@ class MetricSummary:
     def outcomes(self) -> NDArray[np.uint8]:
         """Per case, an index into `OUTCOMES`."""
         attempts = self.run.case_totals((self.run.columns.status != SKIPPED).astype(np.float64))
-        return _outcomes(self.run.case_means(self.scale.name), self.case_pass_rates, attempts == 0)
+        return _outcomes(self.scale, self.run.case_means(self.scale.name), self.case_pass_rates, attempts == 0)
+
+    def count_cases(self, outcome: CaseOutcome) -> int:
+        return int(np.count_nonzero(self.outcomes == OUTCOMES.index(outcome)))
 
     @property
     def result_outcomes(self) -> NDArray[np.uint8]:
         """The same per result."""
-        return _outcomes(self.scores, self.scale.passes(self.scores), self.run.columns.status == SKIPPED)
+        return _outcomes(self.scale, self.scores, self.scale.passes(self.scores), self.run.columns.status == SKIPPED)
 
     @cached_property
     def spread(self) -> Spread | None:
@@ -193,8 +196,9 @@ class MetricSummary:
         return self.scale.range == (0, 1) and is_binary(self.scores)
 
 
-def _outcomes(scores: Floats, pass_rates: Floats, is_skipped: Mask) -> NDArray[np.uint8]:
+def _outcomes(scale: Scale, scores: Floats, pass_rates: Floats, is_skipped: Mask) -> NDArray[np.uint8]:
     first_that_holds: dict[CaseOutcome, Mask] = {
+        "partly": (pass_rates == 1) & (scores < 1) & scale.has_partial_credit,
         "pass": pass_rates == 1,
         "fail": pass_rates == 0,
         "flaky": pass_rates > 0,

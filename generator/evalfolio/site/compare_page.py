@@ -43,7 +43,7 @@ def matrix_table(ranking: Ranking) -> Table:
     cases = [leader.columns.cases[case] for case in first_cases(leader)]
     cells = [
         [
-            outcome_cell(each.run.summary.metrics.get(each.metric or ""), int(case))
+            outcome_cell(each.summary if each.metric else None, int(case))
             for case in positions_in(each.run.columns, cases)
         ]
         for each in standings

@@ -26,12 +26,15 @@ class Shift:
         return float(np.nanmean(self.differences))
 
 
-def find_shifts(scores: Floats) -> list[Shift]:
-    """Steps in a runs-by-cases matrix (NaN where absent), from paired windows, so a new case set is never one."""
+def find_shifts(scores: Floats, family: int = 1) -> list[Shift]:
+    """Steps in a runs-by-cases matrix (NaN where absent), from paired windows, so a new case set is never one.
+
+    `family` is the number of such matrices that are searched together.
+    """
     runs = len(scores)
     windows = _Windows(scores)
     noise = _run_wide_variance(windows, runs)
-    bar = NormalDist().inv_cdf(1 - ALPHA / 2 / max(runs - 1, 99))
+    bar = NormalDist().inv_cdf(1 - ALPHA / 2 / family / max(runs - 1, 99))
     found: dict[int, float] = {}
     segments = [(0, runs)]
     while segments:

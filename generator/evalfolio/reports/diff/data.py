@@ -10,12 +10,15 @@ from evalfolio.render.shapes import (
     CorrectedData,
     CorrectionData,
     Count,
+    DecisionData,
     EffectData,
     corrected_data,
     correction_data,
+    decision_data,
     effect_data,
 )
-from evalfolio.runs.comparison import CohortChange, CohortStatus, Comparison
+from evalfolio.runs.comparison import CohortChange, CohortStatus, Comparison, Conclusion
+from evalfolio.runs.effect import Effect
 from evalfolio.runs.run import Run
 from evalfolio.stats.arrays import Indices
 from evalfolio.stats.certainty import Certainty
@@ -45,6 +48,18 @@ class HeadlineData(EffectData):
     edited: Count
     unscored: Count
     """Shared cases without a score on one side or both."""
+    worse_metrics: list[str]
+    """The other metrics on which B is worse, after the correction for testing them all."""
+
+
+class AgainstData(DecisionData):
+    """A run, as B, against an earlier one."""
+
+    id: str
+    """Of the earlier run."""
+    metric: str
+    not_comparable: str | None
+    worse_metrics: list[str]
 
 
 class CertaintyData(TypedDict):
@@ -60,7 +75,12 @@ class OtherMetricData(EffectData, CorrectionData):
     """One of the metrics that do not decide. They are corrected as one family."""
 
 
-class CostChangeData(EffectData):
+class ResourceData(EffectData):
+    negligible: bool
+    """The test finds a difference, but one too small to notice, so the verdict is "no evidence"."""
+
+
+class CostChangeData(ResourceData):
     kind: str
     """cost, estimated cost or tokens."""
 
@@ -97,8 +117,8 @@ class DiffData(HeadlineData, CertaintyData):
     """Why there can be no verdict."""
     metrics: dict[str, OtherMetricData]
     cost: CostChangeData | None
-    llm_calls: EffectData | None
-    latency_s: EffectData | None
+    llm_calls: ResourceData | None
+    latency_s: ResourceData | None
     cohorts: list[CohortChangeData]
     settings: list[SettingChangeData]
     cases: ChangedCases
@@ -116,7 +136,26 @@ def headline_data(comparison: Comparison) -> HeadlineData:
         "edited": len(pairing.edited),
         "unscored": comparison.effect.unpaired,
         **effect_data(comparison.effect),
+        "worse_metrics": comparison.worse_metrics,
     }
+
+
+def against_data(conclusion: Conclusion) -> AgainstData:
+    return {
+        "id": conclusion.a.id,
+        "metric": conclusion.scale.name,
+        "not_comparable": conclusion.obstacle,
+        **decision_data(conclusion.decision),
+        "worse_metrics": conclusion.worse_metrics,
+    }
+
+
+def against_record(role: str, against: AgainstData | None, metric: str | None) -> dict[str, Any]:
+    """CSV columns for a row about `metric`, named after the earlier run's `role`."""
+    if against is None or against["not_comparable"] or against["metric"] != metric:
+        return {}
+    figures: Mapping[str, Any] = against
+    return {f"{role}_{key}": figures[key] for key in ("id", "verdict", "difference", "low", "high", "wins", "losses")}
 
 
 def certainty_data(certainty: Certainty) -> CertaintyData:
@@ -151,9 +190,9 @@ def diff_data(comparison: Comparison, max_ids: int | None = None) -> DiffData:
             each.scale.name: {**effect_data(each), **correction_data(corrected)}
             for each, corrected in comparison.other_metrics
         },
-        "cost": {"kind": cost.scale.name, **effect_data(cost)} if cost else None,
-        "llm_calls": effect_data(calls) if calls else None,
-        "latency_s": effect_data(latency) if latency else None,
+        "cost": {"kind": cost.scale.name, **_resource_data(cost)} if cost else None,
+        "llm_calls": _resource_data(calls) if calls else None,
+        "latency_s": _resource_data(latency) if latency else None,
         "cohorts": [_cohort_data(change) for change in comparison.cohorts],
         "settings": [{"name": change.name, "a": change.a, "b": change.b} for change in comparison.settings],
         "cases": {
@@ -181,6 +220,10 @@ def diff_records(data: DiffData) -> Iterator[dict[str, Any]]:
     if data["latency_s"]:
         yield record("latency_s", data["latency_s"])
     yield from (record(data["metric"], cohort, cohort["tag"]) for cohort in data["cohorts"])
+
+
+def _resource_data(effect: Effect) -> ResourceData:
+    return {**effect_data(effect), "negligible": effect.is_negligible}
 
 
 def _cohort_data(change: CohortChange) -> CohortChangeData:

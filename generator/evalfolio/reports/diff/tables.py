@@ -20,6 +20,7 @@ MAX_COHORT_ROWS = 200
 _COHORT_ORDER = ("regressed", "improved", "added", "removed", "stable")
 _COHORT_TONES: dict[str, Tone] = {"regressed": "bad", "improved": "good"}
 _FEW_FOR_RESOURCES = 200
+_NEGLIGIBLE = Cell("too small to notice")
 
 Row = TypeVar("Row")
 
@@ -66,7 +67,9 @@ def _effects_table(comparison: Comparison) -> Table:
     table.text("Measure", _measure_cell)
     _add_means(table, lambda effect: effect)
     add_change_columns(table, lambda effect: effect, one_axis=False)
-    table.text("Verdict", lambda effect: phrases.verdict_cell(verdicts[effect]))
+    table.text(
+        "Verdict", lambda effect: _NEGLIGIBLE if effect.is_negligible else phrases.verdict_cell(verdicts[effect])
+    )
     table.number("Pairs", lambda effect: f"{effect.decision.n:,}", minor=True)
     note = "Means are over the paired cases; changes in rates are in points."
     if any(effect.decision.n < _FEW_FOR_RESOURCES for effect in comparison.resources):
@@ -144,7 +147,7 @@ def _changed_cases_table(comparison: Comparison, pairs: Indices, key: str, title
 
     def case_cell(pair: int) -> Cell:
         case = comparison.b.columns.cases[effect.in_b[pair]]
-        return Cell(case, link=paths.diff_link(comparison.a, comparison.b, case=case))
+        return Cell(case, link=paths.diff_link(comparison.a, comparison.b, comparison.asked_metric, case=case))
 
     table: TableBuilder[int] = TableBuilder(key, title, pairs.tolist(), MAX_CASE_ROWS)
     table.text("Case", case_cell, holds="cases")

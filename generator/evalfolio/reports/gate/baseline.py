@@ -32,7 +32,7 @@ def gate_run(
     if run.header.monitor:
         traffic = [each for each in library.monitored if (each.suite, each.variant) == (run.suite, run.variant)]
         return Gate(run, named, limits, metric=metric, alert=production_alert(traffic))
-    suite = library.suites[run.suite]
+    suite = library.history_of(run) or SuiteHistory(run.suite, [run])
     if unchanged and _is_own_baseline(run, named, suite):
         return Gate(run, None, limits, metric=metric, unchanged=True)
     return Gate(run, named or suite.baseline(run), limits, metric=metric, unchanged=unchanged)
@@ -91,7 +91,8 @@ def _named_baseline(library: Library, run: Run, name: str, unchanged: bool) -> R
         return named
     # On a branch, the variant's name means the run itself, which would then pass whatever it had broken.
     is_named_on_branch = not run.on_default_branch and name != run.id
-    if unchanged and not (is_named_on_branch and library.suites[run.suite].baseline(run)):
+    history = library.history_of(run)
+    if unchanged and not (is_named_on_branch and history and history.baseline(run)):
         return run
     advice = lookup.how_to_name_another(run, library)
     raise SelectionError(f"The baseline {name!r} is the run {run.id} itself. {advice}")

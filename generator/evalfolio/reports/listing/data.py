@@ -34,6 +34,8 @@ class RunFacts(TypedDict):
     branch: str | None
     commit: str | None
     experiment: str | None
+    trial: bool
+    """A candidate that `evalfolio grow` tried on a few cases, and no variant."""
 
 
 class RunEntry(RunFacts):
@@ -83,6 +85,7 @@ def run_entry(run: Run) -> RunEntry:
         "branch": run.branch,
         "commit": run.commit,
         "experiment": run.header.experiment.id if run.header.experiment else None,
+        "trial": run.is_trial,
     }
 
 

@@ -31,20 +31,22 @@ def list_document(library: Library, now: datetime) -> Document:
     )
 
 
+def first_page(experiment: Experiment) -> str:
+    """An experiment has a page for each of its suites."""
+    return paths.experiment_page(experiment.id, experiment.runs[0].suite)
+
+
 def experiments_table(library: Library, answers: Mapping[str, Answer] | None = None) -> Table:
     """With the `answers` of their pages, by path, experiments go by name; without, by the id that commands take."""
 
-    def page(experiment: Experiment) -> str:
-        return paths.experiment_page(experiment.id, experiment.runs[0].suite)
-
     reported = [each for each in reversed(library.experiments) if each.is_reported]
     table = TableBuilder("experiments", "Experiments", reported)
-    table.text("Experiment", lambda each: Cell(each.name if answers else each.id, link=page(each), hint=each.id))
+    table.text("Experiment", lambda each: Cell(each.name if answers else each.id, link=first_page(each), hint=each.id))
     table.text("Kind", lambda each: each.header.kind)
     table.number("Runs", lambda each: f"{len(each.runs):,}")
     table.text("Started (UTC)", lambda each: numbers.moment(each.runs[0].header.started_at), minor=True)
     if answers:
-        table.text("Answer", lambda each: answers[page(each)].plain)
+        table.text("Answer", lambda each: answers[first_page(each)].plain)
     else:
         table.text("Name", lambda each: each.header.name)
     return table.build()
@@ -64,7 +66,7 @@ def runs_table(runs: Sequence[Run], title: str) -> Table:
     table = TableBuilder("runs", title, runs)
     table.text("Run", lambda run: Cell(run.id, link=paths.report_page(run), hint=run.id), holds="ids")
     table.text("Suite", lambda run: run.suite, minor=True)
-    table.text("Variant", lambda run: Cell(run.variant, "" if run.on_default_branch else f"on {run.branch}"))
+    table.text("Variant", _variant_cell)
     table.text("Started (UTC)", _started_cell, minor=True)
     table.text("Status", status_cell, minor=True)
     table.number("Cases", phrases.cases_cell, minor=True)
@@ -89,6 +91,12 @@ def live_table(runs: Sequence[Run], now: datetime | None = None) -> Table:
     table.number("Cost so far", lambda run: phrases.cost_cell(run.summary.cost))
     table.number("Time left", lambda run: numbers.seconds(None if run in stalled else progress[run].seconds_left))
     return table.build()
+
+
+def _variant_cell(run: Run) -> Cell:
+    if run.is_trial:
+        return Cell("grow trial", f"({run.variant})", "muted")
+    return Cell(run.variant, "" if run.on_default_branch else f"on {run.branch}")
 
 
 def _started_cell(run: Run) -> Cell:

@@ -1,89 +1,70 @@
-"""Several runs of one suite side by side: their order, which ranks cannot be told apart, and the suite's health."""
+"""Several runs of one suite side by side: their order, and which ranks cannot be told apart."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from evalfolio.runs.comparison import Comparison
+from evalfolio.render.paths import DiffLink, diff_link
+from evalfolio.reports.ranking.health import Health, assess_health
+from evalfolio.reports.ranking.shared_cases import SharedCases, choose_shared_cases
+from evalfolio.reports.ranking.standings import Standing, rank_runs, unranked
+from evalfolio.runs.comparison import Comparison, find_drops
 from evalfolio.runs.grid import CaseGrid
 from evalfolio.runs.history import time_order
-from evalfolio.runs.likeness import find_obstacle
+from evalfolio.runs.likeness import choose_metrics, what_changed
 from evalfolio.runs.run import Run
-from evalfolio.runs.scale import Scale
 from evalfolio.stats.families import Corrected, correct_ranking
-from evalfolio.stats.intervals import Estimate
 
 MAX_PAIRED = 50
 MAX_PAIRED_ON_OTHER_METRICS = 10
-SAME_CASES = 0.9
-"""The overlap of scored cases at which two means can be ranked against each other."""
-
-
-@dataclass(frozen=True)
-class Standing:
-    run: Run
-    metric: str | None
-    """The run's own name for the ranking's metric."""
-    estimate: Estimate
-    rank: int | None
-    unranked_because: str | None
-
-
-@dataclass(frozen=True)
-class Health:
-    """Counts of cases, among those that at least two of the runs scored."""
-
-    cases: int
-    nobody_passes: int
-    everybody_passes: int
-    split: int
-    flaky: int
-    """Some run both passed and failed them."""
 
 
 class Ranking:
     def __init__(self, runs: Sequence[Run], metric: str | None = None) -> None:
+        """Without a `metric`, it goes by the primary metric of most of the runs."""
         self.runs = list(runs)
-        self.max_paired = MAX_PAIRED_ON_OTHER_METRICS if metric else MAX_PAIRED
+        self.is_on_primary = metric is None
+        self.max_paired = MAX_PAIRED if self.is_on_primary else MAX_PAIRED_ON_OTHER_METRICS
         """Beyond this many of the best, runs are compared with the leader only."""
         newest_first = sorted(runs, key=time_order, reverse=True)
         votes = Counter(run.primary for run in newest_first if run.primary)
-        self._asked = metric
-        self.metric = metric or next(iter(votes.most_common(1)), (None,))[0]
-        having = [run for run in newest_first if self.metric in run.scales] or newest_first
-        graders = Counter(run.scales[self.metric].grader for run in having if self.metric in run.scales)
-        # The newest run with cases and the commonest grader sets what the others must be like.
-        self._model = max(having, key=lambda run: (not run.is_summary_only, graders[self._scale_in(run).grader]))
-        self.scale = self._scale_in(self._model)
+        self.metric = metric or max(votes, key=votes.__getitem__, default=None)
+        self._model = _choose_model(newest_first, self.metric)
+        self.scale = self._model.scale_of(self.metric)
 
     @cached_property
     def grid(self) -> CaseGrid:
         return CaseGrid(self.runs)
 
     @cached_property
-    def standings(self) -> list[Standing]:
-        """Ranked runs, best first, then those whose means are not like for like."""
-        metrics = {run: self._metric_in(run) for run in self.runs}
-        estimates = {run: run.summary.metrics[name].estimate if name else Estimate(0) for run, name in metrics.items()}
-        reasons = self._reasons_not_to_rank(metrics, estimates)
-        sign = 1 if self.scale.lower_is_better else -1
-
-        def merit(run: Run) -> float:
-            mean = estimates[run].mean
-            return np.inf if mean is None else round(sign * mean, 12)
-
-        standings: list[Standing] = []
-        for place, run in enumerate(sorted(self.runs, key=lambda run: (run in reasons, merit(run), run.variant)), 1):
-            rank = standings[-1].rank if standings and merit(standings[-1].run) == merit(run) else place
-            standings.append(
-                Standing(run, metrics[run], estimates[run], None if run in reasons else rank, reasons.get(run))
-            )
-        return standings
+    def shared(self) -> SharedCases:
+        return choose_shared_cases([run for run in self.runs if run not in self._unlike], self.grid)
 
     @property
+    def shared_cases(self) -> int:
+        return int(np.count_nonzero(self.shared.chosen))
+
+    @property
+    def leaves_cases_out(self) -> bool:
+        """Whether some ranked run has cases that the ranks do not rest on."""
+        return any(np.count_nonzero(self.shared.unedited_in[each.run]) < each.run.summary.cases for each in self.ranked)
+
+    @property
+    def edited_cases(self) -> list[str]:
+        return [self.grid.cases[case] for case in np.flatnonzero(self.shared.edited).tolist()]
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        """Ranked runs, best first, then those whose means are not like for like."""
+        alike = {run: metric for run, metric in self._metrics.items() if run not in self._unlike}
+        standings = rank_runs(alike, self.scale, self.shared, self.grid)
+        standings += [unranked(run, self._metrics[run], because) for run, because in self._unlike.items()]
+        others = sorted((each for each in standings if not each.rank), key=self._order_of_unranked)
+        return [each for each in standings if each.rank] + others
+
+    @cached_property
     def ranked(self) -> list[Standing]:
         return [standing for standing in self.standings if standing.rank]
 
@@ -93,16 +74,17 @@ class Ranking:
 
     @cached_property
     def pairs(self) -> dict[tuple[Run, Run], Corrected]:
-        """Keyed (A, B), both ways round; corrected as one family."""
+        """Keyed (A, B), both ways round; corrected as one family. Each pair has all the cases that it shares."""
         runs = [standing.run for standing in self.standings if standing.metric]
         return correct_ranking(runs, self.max_paired, self._contest)
 
-    def _contest(self, a: Run, b: Run) -> Comparison | None:
-        comparison = self.compare(a, b)
-        return None if comparison.obstacle else comparison
-
     def compare(self, a: Run, b: Run) -> Comparison:
         return Comparison(a, b, self.metric if self.metric in a.scales and self.metric in b.scales else None)
+
+    def link(self, a: Run, b: Run) -> DiffLink:
+        """To the diff that has the pair's figures: it names the metric unless the diff would choose it anyway."""
+        metric = self.compare(a, b).metric
+        return diff_link(a, b, None if choose_metrics(a, b)[1] == metric else metric)
 
     def possible_ranks(self, run: Run) -> tuple[int, int]:
         """The best and worst rank that the confirmed verdicts leave open."""
@@ -111,55 +93,80 @@ class Ranking:
         return 1 + verdicts["worse"], len(self.ranked) - verdicts["better"]
 
     @cached_property
-    def health(self) -> Health | None:
-        cases = len(self.grid.cases)
-        scored, passing, failing, flaky = (np.zeros(cases, np.intp) for _ in range(4))
-        for standing in self.standings:
-            if standing.metric:
-                rates = self.grid.spread(standing.run, standing.run.summary.metrics[standing.metric].case_pass_rates)
-                scored += ~np.isnan(rates)
-                passing += rates == 1
-                failing += rates == 0
-                flaky += (rates > 0) & (rates < 1)
-        shared = scored >= 2
-        total, nobody, everybody, flips = (
-            int(np.count_nonzero(shared & each)) for each in (shared, failing == scored, passing == scored, flaky > 0)
-        )
-        return Health(total, nobody, everybody, total - nobody - everybody, flips) if total else None
+    def outscoring_leader(self) -> list[Standing]:
+        """Those that show a better score than the leader's, and are behind it only for what they lack."""
+        if not self.ranked or (lead := self.ranked[0].estimate.mean) is None:
+            return []
+        merit = self.scale.merit
+        return [
+            each
+            for each in self.standings
+            if each.estimate.mean is not None and merit(each.estimate.mean) > merit(lead)
+        ]
 
-    def _scale_in(self, run: Run) -> Scale:
-        return run.scales.get(self.metric or "") or Scale(self.metric or "score")
+    @cached_property
+    def leader_worse_on(self) -> dict[str, list[Run]]:
+        """Per other metric, the ranked runs that beat the leader on it; corrected for every such pair and metric."""
+        if self.leader is None or not self.is_on_primary:
+            return {}
+        effects = [effect for each in self.ranked[1:] for effect in self.compare(each.run, self.leader).other_effects]
+        beaten: dict[str, list[Run]] = {}
+        for effect, corrected in find_drops(effects):
+            if corrected.verdict == "worse":
+                beaten.setdefault(effect.scale.name, []).append(effect.a)
+        return beaten
+
+    @cached_property
+    def health(self) -> Health | None:
+        return assess_health([each.summary for each in self.standings if each.metric], self.grid, self.shared.edited)
+
+    def _contest(self, a: Run, b: Run) -> Comparison | None:
+        comparison = self.compare(a, b)
+        return None if comparison.obstacle else comparison
+
+    @cached_property
+    def _metrics(self) -> dict[Run, str | None]:
+        return {run: self._metric_in(run) for run in self.runs}
 
     def _metric_in(self, run: Run) -> str | None:
+        """Another tool's run may have its own name for the primary metric."""
         if self.metric in run.scales:
             return self.metric
-        return (
-            run.primary
-            if not self._asked and not Comparison(run, self._model).obstacle and run.format != self._model.format
-            else None
-        )
+        comparison = Comparison(run, self._model)
+        is_namesake = self.is_on_primary and comparison.metric == self.metric and not comparison.obstacle
+        return comparison.metric_a if is_namesake else None
 
-    def _reasons_not_to_rank(self, metrics: dict[Run, str | None], estimates: dict[Run, Estimate]) -> dict[Run, str]:
-        reasons = {}
-        for run, metric in metrics.items():
-            if estimates[run].mean is None:
-                reasons[run] = f"scored by {run.primary}" if run.primary and not metric else "no scores"
-            elif metric and run.summary.metrics[metric].is_stated_only:
-                reasons[run] = "summary only"
-            elif find_obstacle(run, self._model, metric, self.metric):
-                reasons[run] = "another grader"
-        candidates = [run for run in self.runs if run not in reasons]
-        if not candidates:
-            return reasons
-        scored = [~np.isnan(self.grid.spread(run, run.case_means(metrics[run] or ""))) for run in candidates]
-        bits = np.packbits(scored, axis=1)
-        sizes = np.bitwise_count(bits).sum(axis=1)
-        alike = [
-            np.bitwise_count(bits & row).sum(axis=1) >= SAME_CASES * np.bitwise_count(bits | row).sum(axis=1)
-            for row in bits
-        ]
-        usual = max(range(len(candidates)), key=lambda index: (alike[index].sum(), sizes[index]))
-        for run, size, is_alike in zip(candidates, sizes.tolist(), alike[usual], strict=True):
-            if not is_alike:
-                reasons[run] = f"{size:,} of {sizes[usual]:,} cases" if size < sizes[usual] else "other cases"
-        return reasons
+    @cached_property
+    def _unlike(self) -> dict[Run, str]:
+        """The runs that cannot be ranked whatever their cases, with the reason."""
+        return {run: why for run, metric in self._metrics.items() if (why := self._why_unlike(run, metric))}
+
+    def _why_unlike(self, run: Run, metric: str | None) -> str | None:
+        own = run.summary.of(metric)
+        if run.is_trial:
+            return "a grow trial"
+        if own.estimate.mean is None:
+            return f"scored by {run.primary}" if run.primary and not metric else "no scores"
+        if own.is_stated_only:
+            return "summary only"
+        # Where every run's scores lie outside the range, it is the range that is wrong.
+        if own.scale.outside and not self.scale.outside:
+            return "scores outside the range"
+        change = what_changed(own.scale, self.scale)
+        return change and f"another {change}"
+
+    def _order_of_unranked(self, standing: Standing) -> tuple[float, str]:
+        mean = standing.estimate.mean
+        return np.inf if mean is None else -self.scale.merit(mean), standing.run.variant
+
+
+def _choose_model(newest_first: list[Run], metric: str | None) -> Run:
+    """The run that the others must be like: the newest with sound case scores from the commonest grader."""
+    having = [run for run in newest_first if metric in run.scales] or newest_first
+    graders = Counter(run.scale_of(metric).grader for run in having)
+
+    def fitness(run: Run) -> tuple[bool, bool, int]:
+        scale = run.scale_of(metric)
+        return run.summary.of(metric).scored > 0, scale.outside is None, graders[scale.grader]
+
+    return max(having, key=fitness)

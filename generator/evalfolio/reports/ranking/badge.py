@@ -3,9 +3,10 @@
 from html import escape
 from unicodedata import east_asian_width
 
-from evalfolio.render import numbers, phrases
+from evalfolio.render import numbers
 from evalfolio.reports.ranking.analysis import Ranking
-from evalfolio.runs.summary import MetricSummary
+from evalfolio.reports.ranking.standings import Standing
+from evalfolio.reports.ranking.tables import standing_cell
 from evalfolio.text import shorten
 
 _NAME_LENGTH = 40
@@ -16,19 +17,18 @@ _NARROW, _WIDE = frozenset(" !'(),-./:;I[]fijlrt|"), frozenset("%@MWmw…")
 def suite_badge(ranking: Ranking) -> bytes:
     """The leader's latest score. Where there are several variants, it names the leader."""
     first = ranking.standings[0]
-    run, metric = first.run, first.run.summary.metrics.get(first.metric or "")
-    if metric is None or metric.estimate.mean is None:
-        return _draw(shorten(run.suite, _NAME_LENGTH), "no scores", f"{run.suite}: no scores")
+    run, scale, suite = first.run, first.summary.scale, shorten(first.run.suite, _NAME_LENGTH)
+    if first.estimate.mean is None:
+        return _draw(suite, "no scores", f"{run.suite}: no scores")
     variant = f"{shorten(run.variant, _NAME_LENGTH)}: " if len(ranking.runs) > 1 else ""
-    value = variant + numbers.score(metric.estimate.mean, metric.scale) + _caveat(metric)
-    title = f"{run.variant} on {run.suite}: {phrases.score_cell(metric).plain} in {metric.scale.name}"
-    return _draw(shorten(run.suite, _NAME_LENGTH), value, title)
+    value = variant + numbers.score(first.estimate.mean, scale) + _caveat(first)
+    return _draw(suite, value, f"{run.variant} on {run.suite}: {standing_cell(first).plain} in {scale.name}")
 
 
-def _caveat(metric: MetricSummary) -> str:
-    if missing := metric.unscored + metric.run.summary.not_run:
-        return f" ({metric.scored:,} of {metric.scored + missing:,} scored)"
-    return "" if metric.run.is_complete else " (incomplete)"
+def _caveat(standing: Standing) -> str:
+    if missing := standing.unscored + standing.run.summary.not_run:
+        return f" ({standing.scored:,} of {standing.scored + missing:,} scored)"
+    return "" if standing.run.is_complete else " (incomplete)"
 
 
 def _draw(name: str, value: str, title: str) -> bytes:

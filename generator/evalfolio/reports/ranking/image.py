@@ -9,7 +9,6 @@ from evalfolio.files.atomic import write_atomically
 from evalfolio.files.jsonio import dump_json, parse_json
 from evalfolio.render.charts import style
 from evalfolio.render.charts.style import Figure
-from evalfolio.render.document import only_if
 from evalfolio.reports.ranking.analysis import Ranking
 from evalfolio.reports.ranking.chart import MIN_WIDTH, ranking_figure
 from evalfolio.runs.run import Run
@@ -62,7 +61,7 @@ def _standalone(figure: Figure, title: str, footnote: str) -> Figure:
         "margin": margin | {"t": margin["t"] + _TITLE_HEIGHT, "b": margin["b"] + below},
         "title": {"text": style.label(title, 90), "x": 0, "xref": "paper", "font": {"size": 16}},
         "paper_bgcolor": "white",
-        "annotations": [*layout["annotations"], *only_if(lines, note)],
+        "annotations": [*layout["annotations"], note] if lines else layout["annotations"],
     }
     return {"data": figure["data"], "layout": layout | changes}
 

@@ -1,35 +1,76 @@
 """The sentence that names the best of several variants, on one suite or across suites."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from evalfolio.render.document import Answer
 from evalfolio.render.phrases import name_list
-from evalfolio.stats.verdict import Verdict
+from evalfolio.stats.families import Corrected
 from evalfolio.text import count
 
 
-def leader_sentence(
-    name: str, score: str, rivals: Mapping[str, Verdict], tied: Sequence[str], *, overall: bool = False
-) -> Answer:
-    """`rivals` has each other ranked variant's verdict against the leader; the `tied` ones have the leader's score."""
-    if ahead := [rival for rival, verdict in rivals.items() if verdict == "better"]:
+@dataclass(frozen=True)
+class Lead:
+    """The variant that ranks first."""
+
+    name: str
+    score: str
+    """To follow "with", such as "95.0% on accuracy"."""
+    against: Mapping[str, Corrected]
+    """Per other variant, ranked or not, its verdict as B against the leader. One that cannot be compared has none."""
+    ranked: Sequence[str]
+    """The other ranked variants."""
+    tied: Sequence[str]
+    """Those of them that have the leader's rank."""
+    is_alone: bool
+    """There is no other variant, ranked or not."""
+    is_outscored: bool
+    """Some row shows a better score, which rests on other cases or on missing results."""
+
+
+def leader_sentence(lead: Lead, best: str) -> Answer:
+    """`best` is what to call a leader that has beaten all the others, such as "best overall"."""
+    name, score = lead.name, lead.score
+    if ahead := [rival for rival, pair in lead.against.items() if pair.verdict == "better"]:
         loss = f"is worse than {name_list(ahead)} on the cases that both ran"
         return Answer("No clear winner", f": {name} leads with {score}, but {loss}.")
-    close = [rival for rival, verdict in rivals.items() if verdict != "worse"]
-    if not close:
-        everyone = f"all {len(rivals)} other {'variants' if overall else 'ranked variants'}"
-        lead = f"{name} is best overall" if overall else f"{name} is best"
-        return Answer(
-            lead, f" with {score}: better than {name_list(rivals) if len(rivals) == 1 else everyone}.", "good"
-        )
-    standing = f"{name_list([name, *tied])} share the lead with {score}" if tied else f"{name} leads with {score}"
-    if set(rivals.values()) == {"not enough cases"}:
+    if not lead.ranked:
+        alone = "variant" if lead.is_alone else "variant that can be ranked"
+        return Answer(f"{name} scores {score}", f", and is the only {alone}.")
+    close = [rival for rival in lead.ranked if rival not in lead.against or lead.against[rival].verdict != "worse"]
+    if close:
+        return _without_winner(lead, close)
+    beaten = name_list(lead.ranked) if len(lead.ranked) == 1 else f"all {len(lead.ranked)} other ranked variants"
+    if lead.is_outscored:
+        return Answer(f"{name} leads", f" with {score}: better than {beaten}.")
+    return Answer(f"{name} is {best}", f" with {score}: better than {beaten}.", "good")
+
+
+def _without_winner(lead: Lead, close: list[str]) -> Answer:
+    """`close` are the ranked variants that the leader has not beaten."""
+    name, score, pairs = lead.name, lead.score, lead.against
+    standing = f"{name} leads with {score}"
+    if lead.tied:
+        standing = f"{name_list([name, *lead.tied])} share the lead with {score}"
+    if all(rival in pairs and pairs[rival].verdict == "not enough cases" for rival in lead.ranked):
         return Answer("Not enough cases", f" to tell the variants apart; {standing}.")
-    beaten = len(rivals) - len(close)
+    beaten = len(lead.ranked) - len(close)
     wins = f"is better than {count(beaten, 'other')}"
-    if tied:
-        return Answer("No clear winner", f": {standing}; {name} {wins}." if beaten else f": {standing}.")
-    level = f"cannot be told apart from {name_list(close)}"
+    unconfirmed = {rival: pairs[rival] for rival in close if rival in pairs and pairs[rival].unconfirmed}
+    level = [rival for rival in close if rival not in unconfirmed]
+    doubts = _in_their_rows_words(unconfirmed)
+    if lead.tied:
+        return Answer("No clear winner", f": {standing}{f'; {name} {wins}' if beaten else ''}.{doubts}")
+    apart = f"cannot be told apart from {name_list(level)}"
     if beaten:
-        return Answer(f"{name} leads", f" with {score}: it {level}, and {wins}.")
-    return Answer("No clear winner", f": {standing}, but {level}.")
+        return Answer(f"{name} leads", f" with {score}: it {f'{apart}, and {wins}' if level else wins}.{doubts}")
+    return Answer("No clear winner", f": {standing}{f', but {apart}' if level else ''}.{doubts}")
+
+
+def _in_their_rows_words(pairs: Mapping[str, Corrected]) -> str:
+    """On its own each of these pairs has a verdict, which a ranking cannot rely on."""
+    sentences = []
+    for verdict in ("better", "worse"):
+        if names := [name for name, pair in pairs.items() if pair.decision.verdict == verdict]:
+            sentences.append(f" {name_list(names)} {'is' if len(names) == 1 else 'are'} {verdict}, unconfirmed.")
+    return "".join(sentences)

@@ -8,10 +8,12 @@ from typing_extensions import TypedDict
 from evalfolio.render.numbers import rounded
 from evalfolio.render.shapes import Count, EstimateData, Rate, SpreadData, estimate_data, spread_data
 from evalfolio.reports.agreement.data import agreement_json
+from evalfolio.reports.diff.data import AgainstData, against_data, against_record
 from evalfolio.reports.listing.data import RunFacts, run_entry
 from evalfolio.run_format.store import header_data
+from evalfolio.runs.comparison import Comparison
 from evalfolio.runs.run import Run
-from evalfolio.runs.summary import MetricSummary, Total
+from evalfolio.runs.summary import OUTCOMES, CaseOutcome, MetricSummary, Total
 
 _USAGE = (
     "input_tokens",
@@ -49,6 +51,9 @@ class MetricData(EstimateData):
     direction: Literal["higher", "lower"]
     dimension: str | None
     pass_rate: EstimateData | None
+    """The share that reaches `threshold`."""
+    outcomes: dict[CaseOutcome, Count]
+    """How many cases have each outcome that occurs."""
     results: SpreadData | None
     histogram: list[BucketData]
     pass_at_k: list[AttemptsData]
@@ -101,9 +106,11 @@ class ReportData(RunFacts):
     """What `evalfolio agreement` gives, where the run has a judge and something to check it by."""
     header: dict[str, Any]
     """The run's run.json as configured, redacted."""
+    against_previous: AgainstData | None
+    against_baseline: AgainstData | None
 
 
-def report_data(run: Run) -> ReportData:
+def report_data(run: Run, *, previous: Comparison | None = None, baseline: Comparison | None = None) -> ReportData:
     summary = run.summary
     facts: RunFacts = run_entry(run)
     tags = dict.fromkeys(tag for metric in summary.metrics.values() for tag in metric.cohorts)
@@ -120,6 +127,8 @@ def report_data(run: Run) -> ReportData:
         "reviews": _reviews_data(run),
         "agreement": agreement_json(run),
         "header": header_data(run.header),
+        "against_previous": against_data(previous.conclude()) if previous else None,
+        "against_baseline": against_data(baseline.conclude()) if baseline else None,
     }
 
 
@@ -128,7 +137,11 @@ def report_records(data: ReportData) -> Iterator[dict[str, Any]]:
     groups += [(cohort["tag"], cohort["metrics"]) for cohort in data["cohorts"]]
     for tag, metrics in groups:
         for name, figures in metrics.items():
-            yield {"run": data["id"], "cohort": tag, "metric": name} | {key: figures.get(key) for key in _IN_CSV}
+            record = {"run": data["id"], "cohort": tag, "metric": name} | {key: figures.get(key) for key in _IN_CSV}
+            if tag is None:
+                record |= against_record("previous", data["against_previous"], name)
+                record |= against_record("baseline", data["against_baseline"], name)
+            yield record
 
 
 def _metric_data(metric: MetricSummary) -> MetricData:
@@ -144,6 +157,7 @@ def _metric_data(metric: MetricSummary) -> MetricData:
         "direction": scale.direction,
         "dimension": scale.dimension,
         "pass_rate": estimate_data(metric.pass_rate) if metric.pass_rate.mean is not None else None,
+        "outcomes": {outcome: cases for outcome in OUTCOMES if (cases := metric.count_cases(outcome))},
         "results": spread_data(metric.spread),
         "histogram": [{"low": bucket.low, "high": bucket.high, "count": bucket.count} for bucket in metric.histogram],
         "pass_at_k": [

@@ -1,19 +1,31 @@
 """The report on one run."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from evalfolio.config import Config
-from evalfolio.render import numbers, phrases
+from evalfolio.render import numbers, paths, phrases
 from evalfolio.render.caveats import caveats, source_remarks
 from evalfolio.render.document import Answer, Cell, Document, Notice
+from evalfolio.render.paths import Link
+from evalfolio.reports.diff.document import verdict_sentence
 from evalfolio.reports.run.data import report_data, report_records
 from evalfolio.reports.run.tables import report_tables, why_different
+from evalfolio.runs.comparison import Comparison
+from evalfolio.runs.history import SuiteHistory
 from evalfolio.runs.run import Run
+from evalfolio.runs.summary import MetricSummary
 from evalfolio.text import count
 
 
-def report_document(run: Run, config: Config) -> Document:
-    data = report_data(run)
+def report_document(run: Run, config: Config, history: SuiteHistory | None = None) -> Document:
+    """With its suite's `history`, the run is also compared with the previous run and with its baseline."""
+    previous, baseline = (history.previous(run), history.baseline(run)) if history else (None, None)
+    names = {earlier: name for earlier, name in ((baseline, "the baseline"), (previous, "the previous run")) if earlier}
+    changes = {earlier: Comparison(earlier, run) for earlier in names}
+    data = report_data(
+        run, previous=changes[previous] if previous else None, baseline=changes[baseline] if baseline else None
+    )
     return Document(
         kind="report",
         title=f"{run.variant} on {run.suite}",
@@ -21,40 +33,51 @@ def report_document(run: Run, config: Config) -> Document:
         data=data,
         records=list(report_records(data)),
         facts=list(_facts(run, config)),
+        further_answers=[_change(changes[earlier], name) for earlier, name in names.items()],
         notices=[*caveats(run), *_remarks(run)],
         tables=report_tables(run),
     )
 
 
 def headline(run: Run) -> Answer:
-    primary, summary = run.summary.primary, run.summary
+    primary = run.summary.primary
     if primary is None or primary.estimate.mean is None:
-        if not summary.results:
-            return Answer(
-                "No results", ": this run has none yet." if run.header.status == "running" else " were recorded."
-            )
-        errors = summary.statuses["error"] + summary.statuses["timeout"]
-        cause = f", and {errors:,} ended in an error or timeout" if errors else ""
-        return Answer(
-            "No score", f": none of the {count(summary.results, 'result')} was scored{cause}.", "warn" if errors else ""
-        )
+        return _without_score(run)
     estimate, scale = primary.estimate, primary.scale
     lead = f"{numbers.score(estimate.mean, scale)} on {scale.name}"
     direction = "; lower is better" if scale.lower_is_better else ""
     if primary.is_stated_only:
         limits = "With no scores per case, there is no interval or verdict."
         return Answer(lead, f", as {run.format} reported it{direction}. {limits}")
-    interval = (
-        f" (95% interval {numbers.score_interval(estimate.low, estimate.high, scale)})"
-        if estimate.low is not None
-        else ""
-    )
-    if summary.results == summary.cases and scale.threshold is not None:
-        basis = f"{primary.passed:,} of {count(estimate.n, 'case')} passed"
-    else:
-        basis = f"the mean over {count(estimate.n, 'case')}"
-        basis += f" with {count(primary.scored, 'result')}" if primary.scored > estimate.n else ""
-    return Answer(lead, f"{interval}: {basis}{direction}; {phrases.gaps(primary) or 'none unscored'}.")
+    interval = "" if estimate.low is None else f" (95% interval {phrases.interval_of(primary)})"
+    return Answer(lead, f"{interval}: {_basis(primary)}{direction}; {phrases.gaps(primary) or 'none unscored'}.")
+
+
+def _without_score(run: Run) -> Answer:
+    summary = run.summary
+    if not summary.results:
+        return Answer("No results", ": this run has none yet." if run.header.status == "running" else " were recorded.")
+    rest = f": none of the {count(summary.results, 'result')} was scored"
+    if errors := summary.statuses["error"] + summary.statuses["timeout"]:
+        return Answer("No score", f"{rest}, and {errors:,} ended in an error or timeout.", "warn")
+    return Answer("No score", f"{rest}.")
+
+
+def _basis(metric: MetricSummary) -> str:
+    cases = count(metric.estimate.n, "case")
+    if metric.run.has_repetitions or metric.scale.threshold is None:
+        results = f" with {count(metric.scored, 'result')}" if metric.scored > metric.estimate.n else ""
+        return f"the mean over {cases}{results}"
+    if partly := metric.count_cases("partly"):
+        passed, failed = metric.count_cases("pass"), metric.count_cases("fail")
+        return f"of {cases}, {passed:,} passed, {partly:,} partly, {failed:,} failed"
+    mark = phrases.pass_mark(metric.scale)
+    return f"{metric.passed:,} of {cases} passed" + (f" ({mark})" if mark else "")
+
+
+def _change(comparison: Comparison, name: str) -> tuple[Answer, Link]:
+    answer = verdict_sentence(comparison, names=(name, "this run"))
+    return replace(answer, lead=phrases.capitalised(answer.lead)), paths.diff_link(comparison.a, comparison.b)
 
 
 def _remarks(run: Run) -> Iterator[Notice]:

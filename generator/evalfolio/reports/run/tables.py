@@ -63,8 +63,8 @@ def _name_cell(metric: MetricSummary) -> Cell:
 
 
 def _pass_rate_cell(metric: MetricSummary) -> Cell:
-    threshold = metric.scale.threshold
-    return Cell(numbers.percent(metric.pass_rate.mean), hint="" if threshold is None else f"Passes at {threshold:g}")
+    rate, mark = metric.pass_rate.mean, phrases.pass_mark(metric.scale)
+    return Cell(numbers.percent(rate), f"({mark})" if mark and rate is not None else "")
 
 
 def _cases_cell(metric: MetricSummary) -> str:

@@ -1,7 +1,7 @@
-"""One variant over time: where like stops being like, where the score stepped, and which cases keep flipping."""
+"""A suite over time: where like stops being like, where the score stepped, and which cases keep flipping."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -9,20 +9,28 @@ from typing import Literal
 
 import numpy as np
 
-from evalfolio.runs.comparison import Comparison
+from evalfolio.runs.comparison import Comparison, Conclusion
 from evalfolio.runs.grid import CaseGrid
+from evalfolio.runs.history import SuiteHistory, time_order
 from evalfolio.runs.likeness import what_changed
 from evalfolio.runs.pairing import CaseVersions, pair_cases
 from evalfolio.runs.run import Run
 from evalfolio.runs.scale import Scale
+from evalfolio.runs.summary import MetricSummary
 from evalfolio.stats.arrays import Floats
-from evalfolio.stats.families import Corrected, correct
+from evalfolio.stats.families import correct
 from evalfolio.stats.steps import find_shifts
 
 CONFIRMING_RUNS = 3
+MAX_METRICS = 30
+"""Followed besides the primary one."""
 
 _FEWEST_FOR_A_STEP = 13
 """z is at most the root of the number of cases, and must reach 3.48."""
+
+
+StepState = Literal["stands", "undone", "before a break"]
+"""Undone: later runs are back where the series was. Before a break: nothing can say where it is now."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +44,19 @@ class Step:
     """Fewer than three runs have followed it."""
     moved: list[tuple[str, float]]
     """The cases that moved the step's way, furthest first."""
+    state: StepState = "stands"
 
     @property
     def is_drop(self) -> bool:
-        return (self.shift < 0) != self.scale.lower_is_better
+        return self.shift > 0 if self.scale.lower_is_better else self.shift < 0
+
+    @property
+    def verdict(self) -> Literal["better", "worse"]:
+        return "worse" if self.is_drop else "better"
+
+    @property
+    def is_unmended_drop(self) -> bool:
+        return self.is_drop and self.state == "stands"
 
 
 @dataclass(frozen=True)
@@ -58,7 +75,9 @@ class CaseChange:
 class Series:
     """Complete runs of one variant, oldest first. Without a `metric`, each run counts by its primary one."""
 
-    def __init__(self, runs: Sequence[Run], metric: str | None = None) -> None:
+    def __init__(self, runs: Sequence[Run], metric: str | None = None, family: int = 1) -> None:
+        """`family` is the number of metrics that are searched for steps together, which raises the bar."""
+        self._family = family
         self.runs = [run for run in runs if (metric or run.primary) in run.scales]
         self._metric = metric
 
@@ -100,13 +119,6 @@ class Series:
                 changes[after] = CaseChange(len(pairing.added), len(pairing.removed), len(pairing.edited))
         return changes
 
-    @cached_property
-    def against_previous(self) -> dict[Run, Corrected]:
-        """Each run against the one before it, as one family. It shows a sharp change that is too brief to be a step."""
-        pairs = (Comparison(a, b, self.scale(b).name) for segment in self.segments for a, b in pairwise(segment))
-        decisions = {each.b: each.decision for each in pairs if not each.obstacle}
-        return dict(zip(decisions, correct(list(decisions.values())), strict=True))
-
     @property
     def is_testable(self) -> bool:
         """Whether a step could have been found at all."""
@@ -116,7 +128,15 @@ class Series:
 
     @cached_property
     def steps(self) -> list[Step]:
-        return [step for segment in self.segments for step in self._steps_in(_evidence(segment))]
+        if not self.segments:
+            return []
+        *earlier, last = map(_evidence, self.segments)
+        steps = [replace(step, state="before a break") for segment in earlier for step in self._steps_in(segment)]
+        current = self._steps_in(last)
+        for number, step in enumerate(current):
+            is_undone = _is_undone(step, current[number + 1 :], last[-1])
+            steps.append(replace(step, state="undone") if is_undone else step)
+        return steps
 
     @cached_property
     def flips(self) -> list[tuple[str, int, int]]:
@@ -145,7 +165,7 @@ class Series:
         scale = self.scale(runs[-1])
         cases, scores = _score_matrix(runs, scale.name)
         steps = []
-        for shift in find_shifts(scores):
+        for shift in find_shifts(scores, self._family):
             size = shift.size
             along = np.nan_to_num(shift.differences) * math.copysign(1, size)
             moved = np.flatnonzero(along > 1e-9)
@@ -154,6 +174,72 @@ class Series:
             provisional = len(runs) - shift.index < CONFIRMING_RUNS
             steps.append(Step(runs[shift.index - 1], runs[shift.index], scale, size, shift.z, provisional, listed))
         return steps
+
+
+class Trend:
+    """Each variant's series on the branch that the suite follows."""
+
+    def __init__(self, history: SuiteHistory, metric: str | None = None) -> None:
+        self.history, self.metric = history, metric
+        self.series = {variant: each for variant, runs in history.series.items() if (each := Series(runs, metric)).runs}
+        """Variants with nothing to plot are left out."""
+        self.runs = sorted((run for each in self.series.values() for run in each.runs), key=time_order)
+        self._conclusions: dict[Run, Conclusion] = {}
+
+    def metric_of(self, run: Run) -> MetricSummary:
+        return run.summary.of(self.metric or run.primary)
+
+    def against_previous(self, run: Run) -> Conclusion | None:
+        """The very verdict that Home, the run's report and their diff give."""
+        if run not in self._conclusions and (before := self.history.previous(run)):
+            self._conclusions[run] = Comparison(before, run, self.metric).conclude()
+        return self._conclusions.get(run)
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """Oldest first."""
+        return _in_time_order(step for each in self.series.values() for step in each.steps)
+
+    @cached_property
+    def drops_in_other_metrics(self) -> list[Step]:
+        """Those that still stand, oldest first. None are looked for if one metric was asked for."""
+        drops: list[Step] = []
+        for series in () if self.metric else self.series.values():
+            latest = series.runs[-1]
+            names = [name for name in latest.scales if name != latest.primary][:MAX_METRICS]
+            for name in names:
+                steps = Series(series.runs, name, family=len(names)).steps
+                drops += (step for step in steps if step.is_unmended_drop and step.after.primary != name)
+        return _in_time_order(drops)
+
+    @property
+    def unmended_drops(self) -> list[Step]:
+        """The newest first, and those in the followed metric before those in others."""
+        return [step for step in reversed(self.steps) if step.is_unmended_drop] + self.drops_in_other_metrics[::-1]
+
+    @cached_property
+    def sharp_drops(self) -> list[Run]:
+        """The runs that are worse than the one before, after correcting for all of their variant's runs."""
+        sharp: list[Run] = []
+        for series in self.series.values():
+            changes = [each for each in map(self.against_previous, series.runs) if each and not each.obstacle]
+            family = correct([each.decision for each in changes])
+            sharp += (each.b for each, corrected in zip(changes, family, strict=True) if corrected.verdict == "worse")
+        return sorted(sharp, key=time_order)
+
+
+def _in_time_order(steps: Iterable[Step]) -> list[Step]:
+    return sorted(steps, key=lambda step: time_order(step.after))
+
+
+def _is_undone(step: Step, later_steps: list[Step], latest: Run) -> bool:
+    """The series has moved back, most of the way, and no longer differs from the run before the step that way."""
+    back = "better" if step.is_drop else "worse"
+    since = Comparison(step.after, latest, step.scale.name).decision
+    if since.verdict != back and all(later.is_drop == step.is_drop for later in later_steps):
+        return False
+    overall = Comparison(step.before, latest, step.scale.name).decision
+    return overall.verdict != step.verdict and overall.difference is not None and overall.difference / step.shift < 0.5
 
 
 def _evidence(runs: list[Run]) -> list[Run]:

@@ -1,108 +1,162 @@
 """Each variant over time. x is the run's place in time order; the page swaps in dates when asked."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from evalfolio.render import numbers, paths
+from evalfolio.render import numbers, paths, phrases
 from evalfolio.render.charts import style
 from evalfolio.render.charts.style import Figure
-from evalfolio.render.document import only_if
-from evalfolio.reports.trend.analysis import Series
-from evalfolio.reports.trend.document import case_change_phrase
-from evalfolio.runs.history import time_order
+from evalfolio.reports.trend.analysis import MAX_METRICS, Series, Trend
+from evalfolio.reports.trend.tables import case_change_phrase
 from evalfolio.runs.run import Run
 from evalfolio.runs.scale import Scale
 from evalfolio.stats.intervals import Estimate
 
-MAX_METRICS = 30
-MAX_COHORTS = 24
 _MAX_POINTS = 6_000
 """Over all views; beyond it, cohorts are offered for the primary metric only."""
 _MAX_BANDS = 6
 _MAX_MARK_LABELS = 8
 
-Reading = Callable[[Series, Run], Estimate | None]
+_Axis = tuple[tuple[float, float] | None, bool]
+"""A metric's stated range, and whether it is shown as a percentage. Scores share a figure only if they share this."""
 
 
-def trend_views(series: Mapping[str, Series]) -> dict[str, Any] | None:
+@dataclass(frozen=True)
+class _Point:
+    estimate: Estimate
+    gaps: str = ""
+    """What the figure leaves out. A point that has gaps is hollow, and its lines are dotted."""
+
+
+@dataclass(frozen=True)
+class _Measure:
+    """Something that the reader can choose to plot."""
+
+    name: str
+    scale: Scale
+    series: Mapping[str, Series]
+    read: Callable[[Series, Run], _Point | None]
+    with_steps: bool = False
+
+
+def trend_views(trend: Trend) -> dict[str, Any] | None:
     """A figure for each choice of measure and cohort, with the runs' dates and links. None without any point."""
-    runs = sorted((run for each in series.values() for run in each.runs), key=time_order)
-    if not runs:
+    if not trend.runs:
         return None
-    chart = _Chart(series, runs)
-    sizes = Counter({tag: len(cases) for run in runs for tag, cases in run.columns.cohorts.items()})
-    cohorts = sorted(tag for tag, _ in sizes.most_common(MAX_COHORTS))
-    metrics = list(dict.fromkeys(name for run in reversed(runs) for name in run.scales))[:MAX_METRICS]
-    one_primary = len({run.primary for run in runs}) == 1
-    everything = len(metrics) * len(cohorts) * len(runs) <= _MAX_POINTS
+    chart = _Chart(trend)
+    cohorts = sorted({tag for run in trend.runs for tag in run.columns.cohorts})
+    scores = _score_measures(trend)
+    is_small = len(scores) * len(cohorts) * len(trend.runs) <= _MAX_POINTS
     views = []
-    for metric in [None, *(metrics[1:] if one_primary else metrics)]:
-        each = series if metric is None else {variant: Series(one.runs, metric) for variant, one in series.items()}
-        scale = next(run.scales[name] for run in reversed(runs) if (name := metric or run.primary) in run.scales)
-        name = metric or (scale.name if one_primary else "primary metric")
-        for cohort in ["", *(cohorts if metric is None or everything else ())]:
-            figure = chart.figure(each, scale, name, _score(cohort), with_steps=metric is None and not cohort)
-            views.append({"measure": name, "cohort": cohort, "figure": figure})
-    for scale, reading in ((Scale("run cost", unit="usd"), _cost), (Scale("median latency", unit="seconds"), _latency)):
-        if any(reading(series[run.variant], run) for run in runs):
+    for measure in scores:
+        views.append(chart.view(measure))
+        for cohort in cohorts if is_small or measure is scores[0] else ():
             views.append(
-                {"measure": scale.name, "cohort": "", "figure": chart.figure(series, scale, scale.name, reading)}
+                chart.view(replace(measure, read=partial(_read_cohort, cohort, measure.read), with_steps=False), cohort)
             )
-    return {"views": views, "runs": [chart.details(run) for run in runs]}
+    views += map(chart.view, _resource_measures(trend))
+    return {"views": views, "runs": [chart.details(run) for run in trend.runs]}
 
 
-def _score(cohort: str) -> Reading:
-    def read(series: Series, run: Run) -> Estimate | None:
-        metric = run.summary.metrics[series.scale(run).name]
-        return metric.cohorts.get(cohort) if cohort else metric.estimate
+def _score_measures(trend: Trend) -> list[_Measure]:
+    """First each run's primary metric, as far as that shares the newest run's axis; then every metric by name."""
+    newest = trend.metric_of(trend.runs[-1]).scale
+    primaries = {run: scale for run in trend.runs if _axis_of(scale := trend.metric_of(run).scale) == _axis_of(newest)}
+    has_one_name = all(scale.name == newest.name for scale in primaries.values())
+    read = partial(_read_score, _axis_of(newest))
+    measures = [
+        _Measure(newest.name if has_one_name else "primary metric", newest, trend.series, read, with_steps=True)
+    ]
+    scales: dict[tuple[str, _Axis], Scale] = {}
+    for scale in (scale for run in reversed(trend.runs) for scale in run.scales.values()):
+        scales.setdefault((scale.name, _axis_of(scale)), scale)
+    if has_one_name:
+        del scales[newest.name, _axis_of(newest)]
+    for (name, axis), scale in list(scales.items())[:MAX_METRICS]:
+        series = {variant: Series(each.runs, name) for variant, each in trend.series.items()}
+        is_name_taken = any(each.name == name for each in measures)
+        measures.append(
+            _Measure(_with_range(scale) if is_name_taken else name, scale, series, partial(_read_score, axis))
+        )
+    return measures
 
-    return read
+
+def _resource_measures(trend: Trend) -> Iterator[_Measure]:
+    if any(run.summary.cost.value is not None for run in trend.runs):
+        yield _Measure("run cost", Scale("run cost", unit="usd"), trend.series, _read_cost)
+    if any(run.summary.latency for run in trend.runs):
+        yield _Measure("median latency", Scale("median latency", unit="seconds"), trend.series, _read_latency)
 
 
-def _cost(series: Series, run: Run) -> Estimate | None:
-    return None if run.summary.cost.value is None else Estimate(run.summary.cases, run.summary.cost.value)
+def _axis_of(scale: Scale) -> _Axis:
+    """A few scores outside a run's own range leave it on that range's axis."""
+    outside = scale.outside
+    return outside.range if outside and outside.is_own_range else scale.range, scale.is_rate
 
 
-def _latency(series: Series, run: Run) -> Estimate | None:
-    return Estimate(run.summary.cases, run.summary.latency.median) if run.summary.latency else None
+def _with_range(scale: Scale) -> str:
+    bounds, _ = _axis_of(scale)
+    return f"{scale.name} ({bounds[0]:g} to {bounds[1]:g})" if bounds else f"{scale.name} (no range)"
+
+
+def _read_score(axis: _Axis, series: Series, run: Run) -> _Point | None:
+    metric = run.summary.of(series.scale(run).name)
+    return _Point(metric.estimate, phrases.gaps(metric)) if _axis_of(metric.scale) == axis else None
+
+
+def _read_cohort(cohort: str, whole: Callable[[Series, Run], _Point | None], series: Series, run: Run) -> _Point | None:
+    estimate = run.summary.of(series.scale(run).name).cohorts.get(cohort)
+    if estimate is None or whole(series, run) is None:
+        return None
+    cases = len(run.columns.cohorts.get(cohort, ()))
+    return _Point(estimate, f"{estimate.n:,} of {cases:,} cases scored" if estimate.n < cases else "")
+
+
+def _read_cost(series: Series, run: Run) -> _Point:
+    cost = run.summary.cost
+    return _Point(
+        Estimate(run.summary.cases, cost.value), f"{cost.known:,} of {cost.of:,} priced" if cost.is_partial else ""
+    )
+
+
+def _read_latency(series: Series, run: Run) -> _Point | None:
+    latency, attempted = run.summary.latency, run.summary.attempted
+    if latency is None:
+        return None
+    gaps = f"{latency.n:,} of {attempted:,} timed" if latency.n < attempted else ""
+    return _Point(Estimate(run.summary.cases, latency.median), gaps)
 
 
 class _Chart:
-    def __init__(self, series: Mapping[str, Series], runs: list[Run]) -> None:
-        self.series = series
-        self.place = {run: place for place, run in enumerate(runs, 1)}
-        self.previous = {b: a for each in series.values() for a, b in zip(each.runs, each.runs[1:], strict=False)}
+    def __init__(self, trend: Trend) -> None:
+        self.trend = trend
+        self.place = {run: place for place, run in enumerate(trend.runs, 1)}
 
     def details(self, run: Run) -> dict[str, Any]:
         """What the page adds to a point's label, and where a click on it leads."""
-        changes = self.series[run.variant].case_changes
-        marks = [
-            numbers.moment(run.header.started_at) + (f", commit {style.label(run.commit[:8])}" if run.commit else "")
-        ]
-        marks += [case_change_phrase(changes[run])] if run in changes else []
-        marks += only_if(run.summary.looks_broken, "every output is the same: probably a harness failure")
-        marks += only_if(run.is_summary_only, "summary only")
+        started, changes = run.header.started_at, self.trend.series[run.variant].case_changes
+        commit = f", commit {style.label(run.commit[:8])}" if run.commit else ""
+        lines = [f"<b>{style.label(run.variant, 100)}</b>", numbers.moment(started) + commit]
+        if run in changes:
+            lines.append(case_change_phrase(changes[run]))
+        if run.summary.looks_broken:
+            lines.append("every output is the same: probably a harness failure")
+        previous = self.trend.history.previous(run)
         return {
-            "date": run.header.started_at and f"{run.header.started_at:%Y-%m-%d %H:%M:%S}",
-            "label": f"{run.variant}, {numbers.moment(run.header.started_at)}",
-            "hover": "<br>".join([f"<b>{style.label(run.variant, 100)}</b>", *marks]),
+            "date": started and f"{started:%Y-%m-%d %H:%M:%S}",
+            "label": f"{run.variant}, {numbers.moment(started)}",
+            "hover": "<br>".join(lines),
             "report": paths.report_page(run),
-            "diff": str(paths.diff_link(self.previous[run], run)) if run in self.previous else None,
+            "diff": str(paths.diff_link(previous, run)) if previous else None,
         }
 
-    def figure(
-        self, series: Mapping[str, Series], scale: Scale, title: str, reading: Reading, *, with_steps: bool = False
-    ) -> Figure:
-        traces = [
-            trace for number, each in enumerate(series.values()) for trace in self._traces(number, each, scale, reading)
-        ]
-        marks = list(self._marks(series, with_steps))
+    def view(self, measure: _Measure, cohort: str = "") -> dict[str, Any]:
+        scale, series = measure.scale, measure.series
+        traces = [trace for number, each in enumerate(series.values()) for trace in self._traces(number, each, measure)]
+        marks = list(self._marks(measure))
         line = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
-        shapes = [
-            line | {"x0": x, "x1": x, "line": {"color": style.NEUTRAL, "width": 1, "dash": dash}}
-            for x, _, dash in marks
-        ]
         note = {
             "yref": "paper",
             **({"y": 0, "yanchor": "bottom"} if _is_top_heavy(traces) else {"y": 1, "yanchor": "top"}),
@@ -111,60 +165,70 @@ class _Chart:
             "showarrow": False,
             "font": {"size": 11},
         }
-        several = len(series) > 1
-        return {
-            "data": traces,
-            "layout": style.layout(
-                420 + 18 * min(12, len(series) // 4),
-                xaxis=style.axis("Run, in time order", showgrid=False, dtick=1 if len(self.place) <= 20 else None),
-                yaxis=style.axis(style.label(title), scale, rangemode="normal" if scale.unit == "score" else "tozero"),
-                shapes=shapes,
-                annotations=[note | {"x": x, "text": text} for x, text, _ in marks[-_MAX_MARK_LABELS:]],
-                showlegend=several,
-                legend={"orientation": "h", "yanchor": "top", "y": -0.16, "font": {"size": 11}},
+        layout = style.layout(
+            420 + 18 * min(12, len(series) // 4),
+            xaxis=style.axis("Run, in time order", showgrid=False, dtick=1 if len(self.place) <= 20 else None),
+            yaxis=style.axis(
+                style.label(measure.name), scale, rangemode="normal" if scale.unit == "score" else "tozero"
             ),
-        }
+            shapes=[
+                line | {"x0": x, "x1": x, "line": {"color": style.NEUTRAL, "width": 1, "dash": dash}}
+                for x, _, dash in marks
+            ],
+            annotations=[note | {"x": x, "text": text} for x, text, _ in marks[-_MAX_MARK_LABELS:]],
+            showlegend=len(series) > 1,
+            legend={"orientation": "h", "yanchor": "top", "y": -0.16, "font": {"size": 11}},
+        )
+        return {"measure": measure.name, "cohort": cohort, "figure": {"data": traces, "layout": layout}}
 
-    def _marks(self, series: Mapping[str, Series], with_steps: bool) -> Iterator[tuple[int, str, str]]:
-        marks = {run: ("case set changed", "dot") for each in self.series.values() for run in each.case_changes}
-        for each in series.values():
+    def _marks(self, measure: _Measure) -> Iterator[tuple[int, str, str]]:
+        """Each vertical line's place, label and dash."""
+        marks = {run: ("case set changed", "dot") for each in self.trend.series.values() for run in each.case_changes}
+        for each in measure.series.values():
             marks |= {run: (f"break: {why.changed} changed", "dash") for run, why in each.breaks.items()}
-            for step in each.steps if with_steps else ():
-                marks[step.after] = f"step {numbers.change(step.shift, step.scale)}", "solid"
+            for step in each.steps if measure.with_steps else ():
+                if measure.read(each, step.after):
+                    marks[step.after] = f"step {numbers.change(step.shift, step.scale)}", "solid"
         yield from ((self.place[run], *marks[run]) for run in sorted(marks, key=self.place.__getitem__))
 
-    def _traces(self, number: int, series: Series, scale: Scale, reading: Reading) -> Iterator[dict[str, Any]]:
+    def _traces(self, number: int, series: Series, measure: _Measure) -> Iterator[dict[str, Any]]:
+        """Of one variant. A break in its scores breaks the line."""
+        segments = series.segments if measure.scale.unit == "score" else [series.runs]
+        read = ({run: measure.read(series, run) for run in segment} for segment in segments)
+        drawn = [
+            {run: each for run, each in points.items() if each and each.estimate.mean is not None} for points in read
+        ]
+        for place, points in enumerate(filter(None, drawn)):
+            shared = {"type": "scatter", "legendgroup": str(number), "meta": {"variant": series.runs[0].variant}}
+            yield from (shared | trace for trace in self._segment(number, points, measure.scale, in_legend=place == 0))
+
+    def _segment(
+        self, number: int, points: dict[Run, _Point], scale: Scale, *, in_legend: bool
+    ) -> Iterator[dict[str, Any]]:
         colour = style.PALETTE[number % len(style.PALETTE)]
         symbol = style.SYMBOLS[(number + number // len(style.PALETTE)) % len(style.SYMBOLS)]
-        segments = series.segments if scale.unit == "score" else [series.runs]
-        first = True
-        for segment in segments:
-            points = {run: each for run in segment if (each := reading(series, run)) and each.mean is not None}
-            if not points:
-                continue
-            x = [self.place[run] for run in points]
-            estimates = list(points.values())
-            shared = {"type": "scatter", "legendgroup": str(number), "meta": {"variant": segment[0].variant}}
-            if len(points) > 1 and len(self.series) <= _MAX_BANDS:
-                yield shared | _band(x, estimates, colour)
-            whiskers = _whiskers(estimates[0], colour) if len(points) == 1 else {}
-            shown = series.scale(segment[0]) if scale.unit == "score" else scale
-            symbols = [
-                f"{symbol}-open" if run.summary.looks_broken or run.is_summary_only else symbol for run in points
-            ]
-            line = {
-                "mode": "lines+markers" if len(points) > 1 else "markers",
-                "name": style.label(segment[0].variant, 40),
-                "showlegend": first,
-                "x": x,
-                "y": [numbers.rounded(each.mean, "usd") for each in estimates],
-                "hovertext": [_figure_text(each, shown) for each in estimates],
-                "hoverinfo": "text",
-                "line": {"color": colour, "width": 1.75},
-                "marker": {"color": colour, "size": 8 if len(self.place) <= 100 else 5, "symbol": symbols},
-            }
-            yield shared | whiskers | line
-            first = False
+        x, estimates = [self.place[run] for run in points], [point.estimate for point in points.values()]
+        y = [numbers.rounded(each.mean, "usd") for each in estimates]
+        is_sound = [not point.gaps and not run.summary.looks_broken for run, point in points.items()]
+        line = {"color": colour, "width": 1.75}
+        if len(points) > 1 and len(self.trend.series) <= _MAX_BANDS:
+            yield _band(x, estimates, colour)
+        if not all(is_sound):
+            solid = [height if sound else None for height, sound in zip(y, is_sound, strict=True)]
+            yield {"mode": "lines", "x": x, "y": solid, "line": line, "hoverinfo": "skip", "showlegend": False}
+            line = line | {"dash": "dot"}
+        symbols = [symbol if sound else f"{symbol}-open" for sound in is_sound]
+        yield (_whiskers(estimates[0], colour) if len(points) == 1 else {}) | {
+            "mode": "lines+markers" if len(points) > 1 else "markers",
+            "name": style.label(next(iter(points)).variant, 40),
+            "showlegend": in_legend,
+            "x": x,
+            "y": y,
+            "hovertext": [_figure_text(point, scale) for point in points.values()],
+            "hoverinfo": "text",
+            "line": line,
+            "marker": {"color": colour, "size": 8 if len(self.place) <= 100 else 5, "symbol": symbols},
+        }
 
 
 def _limits(estimate: Estimate) -> tuple[float, float]:
@@ -192,13 +256,12 @@ def _band(x: list[int], estimates: Sequence[Estimate], colour: str) -> dict[str,
     }
 
 
-def _figure_text(estimate: Estimate, scale: Scale) -> str:
-    interval = (
-        ""
-        if estimate.low is None
-        else f" ({numbers.score_interval(estimate.low, estimate.high, scale)}), n = {estimate.n:,}"
-    )
-    return numbers.score(estimate.mean, scale) + interval
+def _figure_text(point: _Point, scale: Scale) -> str:
+    estimate = point.estimate
+    text = numbers.score(estimate.mean, scale)
+    if estimate.low is not None:
+        text += f" ({numbers.score_interval(estimate.low, estimate.high, scale)}), n = {estimate.n:,}"
+    return f"{text}<br>{point.gaps}" if point.gaps else text
 
 
 def _is_top_heavy(traces: Sequence[Figure]) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from evalfolio.reports.overview.analysis import Overview, variants_share_suites
 from evalfolio.reports.overview.diff_document import overall_diff_document
-from evalfolio.reports.overview.document import PAGE, against_leader_page, overview_document, overview_figure
+from evalfolio.reports.overview.document import PAGE, overview_document, overview_figure
+from evalfolio.reports.overview.tables import against_leader_page
 from evalfolio.runs.library import Library
 from evalfolio.site.plan import NavItem, PageJob, Site
 from evalfolio.site.writer import Writer

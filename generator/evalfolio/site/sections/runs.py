@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from evalfolio.render import numbers, paths
-from evalfolio.reports.diff.document import verdict_sentence
 from evalfolio.reports.run.document import report_document
-from evalfolio.runs.comparison import Comparison
 from evalfolio.runs.run import Run
 from evalfolio.site.case_index import first_rows_table, index_path, run_index
 from evalfolio.site.markdown import render_outputs
@@ -17,7 +15,7 @@ from evalfolio.site.writer import Writer
 def jobs(site: Site) -> Iterator[PageJob]:
     mode = site.config.render_markdown
     for run in site.library.runs:
-        suite = None if run.header.monitor else site.library.suites[run.suite]
+        suite = site.library.history_of(run)
         earlier = {"the baseline": suite.baseline(run), "the previous run": suite.previous(run)} if suite else {}
         against = {before: name for name, before in earlier.items() if before}
         renders = mode == "all" or (mode == "latest" and (suite is None or suite.latest.get(run.variant) is run))
@@ -35,18 +33,13 @@ def _write_report(run: Run, against: dict[Run, str], renders: bool, writer: Writ
             rendered = render_outputs(site.folder, layout, run.columns.position.tolist(), modest_only=modest_only)
         writer.keep([*layout.files, *(rendered.files if rendered else ())])
         writer.data(index_path(run), run_index(run, layout, rendered))
-    changes = [
-        (verdict_sentence(Comparison(before, run), names=(name, "this run")), paths.diff_link(before, run))
-        for before, name in against.items()
-    ]
-    in_suite = run.header.monitor is None
+    history = site.library.history_of(run)
     writer.page(
         paths.report_page(run),
-        report_document(run, site.config),
+        report_document(run, site.config, history),
         "report.html",
-        suite=run.suite if in_suite else None,
+        suite=run.suite if history else None,
         run=run,
-        changes=changes,
         histograms=[metric for metric in run.summary.metrics.values() if metric.histogram and not metric.scale.is_rate],
         numbers=numbers,
         first_rows=layout and first_rows_table(run, layout, site.folder),
@@ -55,7 +48,7 @@ def _write_report(run: Run, against: dict[Run, str], renders: bool, writer: Writ
             "mode": "report",
             "runs": [index_path(run)],
             "preload": [layout.cases_file],
-            "history": paths.suite_file(run.suite, "history.js") if in_suite else None,
+            "history": paths.suite_file(run.suite, "history.js") if history else None,
             "previous": next((index_path(before) for before in reversed(against) if before in site.layouts), None),
         },
     )

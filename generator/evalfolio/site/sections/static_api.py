@@ -118,7 +118,7 @@ def _index_data(site: Site) -> IndexData:
 
 
 def _run_links(site: Site, run: Run) -> RunLinks:
-    suite = None if run.header.monitor else site.library.suites[run.suite]
+    suite = site.library.history_of(run)
     return {
         "id": run.id,
         "suite": run.suite,

@@ -1,0 +1,181 @@
+"""One suite at a glance, as Home shows it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from evalfolio.render import numbers, paths, phrases
+from evalfolio.render.caveats import newer_unfinished
+from evalfolio.render.document import Answer, Cell, Notice, Table
+from evalfolio.render.table import TableBuilder
+from evalfolio.reports.diff.document import verdict_sentence
+from evalfolio.reports.home.data import SuiteData, suite_data
+from evalfolio.reports.ranking.analysis import Ranking
+from evalfolio.reports.ranking.document import ranking_sentence
+from evalfolio.reports.ranking.standings import Standing
+from evalfolio.reports.ranking.tables import against_leader, standing_cell
+from evalfolio.reports.trend.analysis import Step, Trend
+from evalfolio.reports.trend.document import step_sentence
+from evalfolio.runs.comparison import Comparison, Conclusion
+from evalfolio.runs.history import SuiteHistory
+from evalfolio.runs.run import Run
+from evalfolio.text import count
+
+MAX_VARIANTS = 8
+MAX_BRANCHES = 20
+SPARK_POINTS = 30
+_RECENT_RUNS = 10
+
+
+@dataclass(frozen=True)
+class SuiteStanding:
+    """It holds no runs, so it can be cached and passed between processes."""
+
+    suite: str
+    answer: Answer
+    table: Table
+    branches: Table
+    alerts: list[Notice]
+    data: SuiteData
+
+
+def suite_standing(ranking: Ranking, trend: Trend) -> SuiteStanding:
+    history = trend.history
+    changes = {run: each for run in ranking.runs if run.is_complete and (each := trend.against_previous(run))}
+    branches = {run: _against_baseline(history, run) for run in history.branches[::-1][:MAX_BRANCHES]}
+    answer = ranking_sentence(ranking)
+    if len(ranking.runs) == 1 and changes:
+        answer = _latest_sentence(changes[ranking.runs[0]])
+    return SuiteStanding(
+        history.name,
+        answer,
+        _variants_table(ranking, trend, changes),
+        _branches_table(history, branches),
+        [_of_suite(history, alert) for alert in _alerts(trend, changes)],
+        suite_data(history.name, answer, ranking, changes, branches),
+    )
+
+
+def _against_baseline(history: SuiteHistory, run: Run) -> Conclusion | None:
+    baseline = history.baseline(run)
+    return Comparison(baseline, run).conclude() if baseline else None
+
+
+def _latest_sentence(change: Conclusion) -> Answer:
+    verdict = verdict_sentence(Comparison(change.a, change.b), names=("the previous run", "the latest run"))
+    score = phrases.score_cell(change.b.summary.primary).plain
+    where = f" on {change.b.primary}" if len(change.b.scales) > 1 else ""
+    return Answer(phrases.capitalised(verdict.lead), f"{verdict.rest} It scores {score}{where}.", verdict.tone)
+
+
+def _variants_table(ranking: Ranking, trend: Trend, changes: dict[Run, Conclusion]) -> Table:
+    has_several = len(ranking.runs) > 1
+
+    def variant_cell(standing: Standing) -> Cell:
+        detail = f"({standing.unranked_because})" if has_several and not standing.rank else ""
+        return Cell(standing.run.variant, detail, link=paths.report_page(standing.run))
+
+    table = TableBuilder("standing", trend.history.name, ranking.standings, MAX_VARIANTS)
+    table.text("Variant", variant_cell)
+    table.number(
+        "Latest score",
+        lambda each: standing_cell(each) if each.metric else phrases.score_cell(each.run.summary.primary),
+    )
+    table.mean_whiskers(lambda each: each.estimate, ranking.scale)
+    table.number("Cases", lambda each: phrases.cases_cell(each.run), minor=True)
+    if has_several:
+        table.text("Against the leader", partial(against_leader, ranking))
+    if changes:
+        table.text("Against its previous run", lambda each: _change_cell(changes.get(each.run)))
+        table.graphic("History", lambda each: _spark_cell(trend, each.run))
+    table.text("Started (UTC)", lambda each: _started_cell(each.run), minor=True)
+    return table.build()
+
+
+def _branches_table(history: SuiteHistory, changes: dict[Run, Conclusion | None]) -> Table:
+    table = TableBuilder("branches", f"Branches of {history.name}", history.branches[::-1], MAX_BRANCHES)
+    table.text("Branch", lambda run: phrases.run_cell(run, run.branch))
+    table.text("Variant", lambda run: run.variant)
+    table.number("Score", lambda run: phrases.score_cell(run.summary.primary))
+    table.text("Against its baseline", lambda run: _change_cell(changes[run]))
+    table.text("Started (UTC)", _started_cell, minor=True)
+    return table.build()
+
+
+def _change_cell(change: Conclusion | None) -> Cell:
+    return phrases.conclusion_cell(change) if change else Cell("first run", tone="muted")
+
+
+def _started_cell(run: Run) -> Cell:
+    return Cell(numbers.moment(run.header.started_at), tone="muted")
+
+
+def _spark_cell(trend: Trend, latest: Run) -> Cell:
+    """Since the last change of metric or scale, before which heights mean something else."""
+    series = trend.series.get(latest.variant)
+    if series is None or len(series.runs) < 2:
+        return Cell()
+    means: list[float | None] = []
+    for run in series.runs[-SPARK_POINTS:]:
+        if run in series.breaks:
+            means = [*means, None] if series.breaks[run].changed == "grader" else []
+        means.append(trend.metric_of(run).estimate.mean)
+    spark = _as_heights(means, series.scale(series.runs[-1]).span or 0)
+    return Cell(spark=spark, link=paths.trend_page(latest.suite), hint=f"Trend of {count(len(series.runs), 'run')}")
+
+
+def _as_heights(means: list[float | None], span: float) -> list[float | None]:
+    known = [mean for mean in means if mean is not None] or [0]
+    # A fifth of the range at least, so that noise does not fill the height and look like news.
+    height = max(max(known) - min(known), span / 5) or 1
+    middle = (max(known) + min(known)) / 2
+    return [None if mean is None else 0.5 + (mean - middle) / height for mean in means]
+
+
+def _of_suite(history: SuiteHistory, alert: Notice) -> Notice:
+    return Notice(f"{history.name}: {alert.text}", alert.tone, alert.link)
+
+
+def _alerts(trend: Trend, changes: dict[Run, Conclusion]) -> Iterator[Notice]:
+    history = trend.history
+    told = [
+        *trend.unmended_drops,
+        *(step for step in reversed(trend.steps) if not step.is_unmended_drop and _is_recent(trend, step)),
+    ]
+    for step in told:
+        sentence = step_sentence(trend, step)
+        # A drop that a team has lived with for long is no longer news, but must not be forgotten.
+        tone = sentence.tone if _is_recent(trend, step) else "warn"
+        yield Notice(sentence.plain, tone, f"{paths.trend_page(history.name)}#steps")
+    stepped = {(step.after, step.scale.name) for step in told}
+    for change in changes.values():
+        yield from _drops_since_previous(change, stepped)
+    yield from newer_unfinished(history)
+    yield from _unsound_runs(list(history.latest.values()))
+
+
+def _is_recent(trend: Trend, step: Step) -> bool:
+    return step.after in trend.series[step.after.variant].runs[-_RECENT_RUNS:]
+
+
+def _drops_since_previous(change: Conclusion, stepped: set[tuple[Run, str]]) -> Iterator[Notice]:
+    """On each metric for which no step has told it."""
+    metrics = [change.scale.name] if change.decision.verdict == "worse" else []
+    for metric in (name for name in [*metrics, *change.worse_metrics] if (change.b, name) not in stepped):
+        asked = None if metric == change.scale.name else metric
+        comparison = Comparison(change.a, change.b, asked)
+        drop = f"{phrases.change_phrase(comparison.decision, comparison.scale)} in {metric}"
+        link = paths.diff_link(change.a, change.b, asked)
+        yield Notice(f"{change.b.variant} is worse than its previous run, {drop}.", "bad", link)
+
+
+def _unsound_runs(latest: list[Run]) -> Iterator[Notice]:
+    if broken := [run for run in latest if run.summary.looks_broken]:
+        names = phrases.name_list(run.variant for run in broken)
+        text = f"every output of {names} is the same or empty, which is probably a harness failure."
+        yield Notice(text, "warn", paths.report_page(broken[0]))
+    outside = [
+        (run, text) for run in latest for scale in run.scales.values() if (text := phrases.outside_range(run, scale))
+    ]
+    for run, text in outside[:MAX_VARIANTS]:
+        yield Notice(f"{text}.", "warn", paths.report_page(run))

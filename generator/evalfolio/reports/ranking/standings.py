@@ -1,0 +1,98 @@
+"""Each run's place in a ranking. A missing result counts as the worst score, so that it never helps."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalfolio.reports.ranking.shared_cases import LEAST_SHARE, SharedCases
+from evalfolio.runs.columns import SKIPPED
+from evalfolio.runs.grid import CaseGrid
+from evalfolio.runs.run import Run
+from evalfolio.runs.scale import Scale
+from evalfolio.runs.summary import MetricSummary
+from evalfolio.stats.intervals import Estimate
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A ranked run's figures are over the shared cases, and any other's over its own."""
+
+    run: Run
+    metric: str | None
+    """The run's own name for the ranking's metric. None if it lacks it."""
+    estimate: Estimate
+    """Of the results that have a score."""
+    scored: int
+    unscored: int
+    """Both count results."""
+    at_worst: float | None
+    """The mean with the worst score for each missing result. None if none is missing."""
+    rank: int | None = None
+    unranked_because: str | None = None
+
+    @property
+    def summary(self) -> MetricSummary:
+        """Over all the run's own cases."""
+        return self.run.summary.of(self.metric)
+
+    @property
+    def assured(self) -> float | None:
+        """The score that holds whatever the missing results would have got. Ranks go by it."""
+        return self.estimate.mean if self.at_worst is None else self.at_worst
+
+
+def unranked(run: Run, metric: str | None, because: str) -> Standing:
+    own = run.summary.of(metric)
+    return Standing(run, metric, own.estimate, own.scored, own.unscored, own.at_worst, unranked_because=because)
+
+
+def rank_runs(metrics: Mapping[Run, str | None], scale: Scale, shared: SharedCases, grid: CaseGrid) -> list[Standing]:
+    """Best first. A run that has under half of the shared cases is only ranked if it wins even so."""
+    total = int(np.count_nonzero(shared.chosen))
+    if total == 0:
+        because = "edited cases" if shared.edited.any() else "other cases"
+        return [unranked(run, metric, because) for run, metric in metrics.items()]
+    worst = scale.worst_of(run.scores(metric) for run, metric in metrics.items())
+    measured = [_on_shared_cases(run, metric, worst, shared, grid) for run, metric in metrics.items()]
+    measured.sort(key=lambda each: (_order(each, scale), each.run.variant))
+    ranked: list[Standing] = []
+    others = []
+    for each in measured:
+        has = int(np.count_nonzero(shared.unedited_in[each.run]))
+        if each.estimate.mean is None or (ranked and has < LEAST_SHARE * total):
+            others.append(unranked(each.run, each.metric, _describe_lack(each, has, total)))
+        else:
+            is_tied = bool(ranked) and _order(ranked[-1], scale) == _order(each, scale)
+            ranked.append(replace(each, rank=ranked[-1].rank if is_tied else len(ranked) + 1))
+    return ranked + others
+
+
+def _on_shared_cases(run: Run, metric: str | None, worst: float, shared: SharedCases, grid: CaseGrid) -> Standing:
+    own = run.summary.of(metric)
+    counts = shared.unedited_in[run][grid.columns_of(run)]
+    estimate = own.estimate if counts.all() else own.estimate_over(np.flatnonzero(counts))
+    is_missing = np.isnan(own.scores) & counts[run.columns.case]
+    missing = int(np.count_nonzero(is_missing))
+    total = int(np.count_nonzero(shared.chosen))
+    absent = total - int(np.count_nonzero(counts))
+    at_worst = None
+    if missing or absent:
+        present = run.per_case(np.where(is_missing, worst, own.scores))[counts]
+        at_worst = (float(present.sum()) + absent * worst) / total
+    scored = int(np.count_nonzero(counts[run.columns.case])) - missing
+    unscored = int(np.count_nonzero(is_missing & (run.columns.status != SKIPPED)))
+    return Standing(run, metric, estimate, scored, unscored, at_worst)
+
+
+def _order(standing: Standing, scale: Scale) -> tuple[float, bool]:
+    """Smaller is better. At equal scores, a run with nothing missing goes first."""
+    score = math.inf if standing.assured is None else -scale.merit(standing.assured)
+    return score, standing.at_worst is not None
+
+
+def _describe_lack(standing: Standing, has: int, total: int) -> str:
+    if has == total:
+        return "no scores on the shared cases"
+    return f"{has:,} of {total:,} cases" if has else "other cases"

@@ -1,0 +1,135 @@
+"""The tables of the report on a suite over time."""
+
+from collections.abc import Set
+from typing import NamedTuple
+
+from evalfolio.config import Config
+from evalfolio.render import numbers, paths, phrases
+from evalfolio.render.document import Cell, Table
+from evalfolio.render.table import TableBuilder
+from evalfolio.reports.listing.document import status_cell
+from evalfolio.reports.trend.analysis import CaseChange, Step, Trend
+from evalfolio.runs.comparison import Comparison
+from evalfolio.runs.history import time_order
+from evalfolio.runs.run import Run
+from evalfolio.text import count
+
+MAX_FLIP_ROWS = 20
+
+
+class _Flipping(NamedTuple):
+    latest: Run
+    case: str
+    flips: int
+    runs: int
+
+
+def trend_tables(trend: Trend, steps: list[Step], shown: Set[Run], config: Config) -> list[Table]:
+    return [
+        _steps_table([*steps, *trend.drops_in_other_metrics], config),
+        _points_table(trend, shown, config),
+        _flips_table(trend),
+    ]
+
+
+def commit_range(step: Step) -> str:
+    return f"{step.before.commit[:8]}..{step.after.commit[:8]}" if step.before.commit and step.after.commit else ""
+
+
+def case_change_phrase(change: CaseChange) -> str:
+    return "cases: " + ", ".join(f"{number:,} {kind}" for kind, number in vars(change).items() if number)
+
+
+def describe_state(step: Step) -> str:
+    """To follow "it"."""
+    if step.state == "before a break":
+        return "came before a break"
+    if step.is_drop:
+        return "has not been mended" if step.state == "stands" else "has been mended"
+    return "has lasted" if step.state == "stands" else "has not lasted"
+
+
+def _steps_table(steps: list[Step], config: Config) -> Table:
+    def pair_cell(step: Step) -> Cell:
+        metric = None if step.scale.name == step.after.primary else step.scale.name
+        return phrases.conclusion_cell(Comparison(step.before, step.after, metric).conclude())
+
+    table = TableBuilder("steps", "Steps", sorted(steps, key=lambda step: time_order(step.after), reverse=True))
+    table.text("Variant", lambda step: step.after.variant)
+    table.text(
+        "First run after", lambda step: phrases.run_cell(step.after, numbers.moment(step.after.header.started_at))
+    )
+    table.text("Step", _step_cell)
+    table.text("Since", describe_state)
+    table.text("That run against the one before", pair_cell)
+    if any(map(commit_range, steps)):
+        table.text(
+            "Commits", lambda step: Cell(commit_range(step), link=paths.commit_link(step.after, config)), minor=True
+        )
+    table.text("Cases that moved", _moved_cell, minor=True)
+    return table.build(
+        "A step is measured on paired cases over up to ten runs on each side, so it can differ from the change between "
+        "two runs, and a new case set is never one. Provisional until three runs show it."
+    )
+
+
+def _step_cell(step: Step) -> Cell:
+    size = f"{numbers.change(step.shift, step.scale)} in {step.scale.name}{', provisional' if step.provisional else ''}"
+    return Cell(f"{phrases.VERDICT_SYMBOLS[step.verdict]} {step.verdict}", size, phrases.VERDICT_TONES[step.verdict])
+
+
+def _moved_cell(step: Step) -> Cell:
+    return Cell(count(len(step.moved), "case"), f"({phrases.name_list((case for case, _ in step.moved), 3)})")
+
+
+def _points_table(trend: Trend, shown: Set[Run], config: Config) -> Table:
+    captions = {run: text for each in trend.series.values() for run, text in phrases.captions(each.runs).items()}
+
+    def change_cell(run: Run) -> Cell:
+        change = trend.against_previous(run)
+        return phrases.conclusion_cell(change) if change else Cell()
+
+    table = TableBuilder("points", "Runs, newest first", [run for run in reversed(trend.runs) if run in shown])
+    table.text("Started (UTC)", lambda run: phrases.run_cell(run, numbers.moment(run.header.started_at)))
+    table.text("Variant", lambda run: run.variant)
+    table.number("Score", lambda run: phrases.score_cell(trend.metric_of(run)))
+    table.interval(lambda run: phrases.interval_of(trend.metric_of(run)), minor=True)
+    table.number("Cases", phrases.cases_cell, minor=True)
+    table.text("Against the run before", change_cell)
+    if any(run.commit for run in shown):
+        table.text("Commit", lambda run: phrases.commit_cell(run, config), minor=True)
+    table.text("Notes", lambda run: _notes_cell(trend, run, captions.get(run, "")))
+    if len(trend.runs) == len(trend.series):
+        return table.build()
+    return table.build(
+        "Each verdict is that of the pair's own diff. Where nothing changes, up to 1 in 20 is by chance."
+    )
+
+
+def _notes_cell(trend: Trend, run: Run, caption: str) -> Cell:
+    series, status = trend.series[run.variant], status_cell(run)
+    notes = [f"break: {series.breaks[run].reason}"] if run in series.breaks else []
+    if run in series.case_changes:
+        notes.append(case_change_phrase(series.case_changes[run]))
+    if run.summary.looks_broken or run.header.reused_from:
+        notes.append(status.text)
+    if caption:
+        notes.append(caption)
+    is_warning = run in series.breaks or run.summary.looks_broken
+    return Cell("; ".join(notes), tone="warn" if is_warning else "", hint=status.hint)
+
+
+def _flips_table(trend: Trend) -> Table:
+    cases = [_Flipping(each.runs[-1], *flip) for each in trend.series.values() for flip in each.flips]
+    table = TableBuilder(
+        "flips", "Cases that keep flipping", sorted(cases, key=lambda each: -each.flips), MAX_FLIP_ROWS
+    )
+    table.text(
+        "Case",
+        lambda each: Cell(each.case, link=paths.report_page(each.latest) + paths.fragment(case=each.case)),
+        holds="cases",
+    )
+    table.text("Variant", lambda each: each.latest.variant)
+    table.number("Flips", lambda each: f"{each.flips:,}")
+    table.number("Runs", lambda each: f"{each.runs:,}")
+    return table.build()
