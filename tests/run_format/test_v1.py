@@ -39,6 +39,7 @@ def test_it_opens_with_the_same_figures():
     compared = data_of("compare", "old", "new", "--from", STORE)
     assert (compared["paired"], compared["wins"], compared["difference"]) == (4, 3, pytest.approx(0.625))
     assert "Fixed one." in evalfolio("show", "grown", "--from", STORE, "--format", "json").stdout
+    assert data_of("show", "overfitted", "--from", STORE)["recommended"] == 0
 
 
 def test_nothing_in_it_is_lost():

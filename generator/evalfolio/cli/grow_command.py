@@ -1,5 +1,6 @@
 """`evalfolio grow`."""
 
+import re
 from pathlib import Path
 
 import click
@@ -81,22 +82,32 @@ def show(lineage: str, paths: tuple[Path, ...], output_format: str) -> None:
     emit(lineage_document(library.find_lineage(lineage)), output_format, library.config.site_url)
 
 
+def _read_version(context: click.Context, option: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    if found := re.fullmatch(r"v?(\d{1,9})", text.strip()):
+        return int(found[1])
+    raise click.BadParameter("write it as vN, such as v1.")
+
+
 @command.command("export")
 @click.argument("lineage")
 @click.option("-o", "--out", type=PATH, default="grown", show_default=True, help="A new or empty folder.")
+@click.option("--version", callback=_read_version, metavar="vN", help="Write this version, however it did.")
 @from_option
-def export(lineage: str, out: Path, paths: tuple[Path, ...]) -> None:
+def export(lineage: str, out: Path, version: int | None, paths: tuple[Path, ...]) -> None:
     """Write a lineage's accepted bundle, ready to use, and lineage.json beside it.
+
+    One that did worse than v0 on the final cases is refused, unless --version names it.
 
     \b
     Example:
       evalfolio grow export capitals-grow -o grown
     """
     from evalfolio.api import DEFAULT_STORE
-    from evalfolio.runner.grow.storage import export_lineage
+    from evalfolio.runner.grow.storage import choose_export, export_lineage
 
     found = open_library(paths, {}).find_lineage(lineage)
-    bundle = export_lineage(found, paths or [Path(DEFAULT_STORE)], out)
-    click.echo(
-        printable(f"Wrote v{found.current} of {found.id} to {bundle}. Name that folder as a variant's `bundle`.")
-    )
+    number = choose_export(found, version)
+    bundle = export_lineage(found, number, paths or [Path(DEFAULT_STORE)], out)
+    click.echo(printable(f"Wrote v{number} of {found.id} to {bundle}. Name that folder as a variant's `bundle`."))

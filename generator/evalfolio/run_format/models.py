@@ -352,6 +352,10 @@ class FinalScore(Stored):
     version: int
     cases: int | None = None
     pass_rate: float | None = None
+    unscored: int | None = None
+    """Of the accepted version: its unscored results, on the cases that the initial one was scored on."""
+    pass_rate_at_worst: float | None = None
+    """Of the accepted version: on those same cases, with its unscored results counted as failed."""
     median_calls: float | None = None
     median_cost_usd: float | None = None
 

@@ -19,6 +19,11 @@ def pass_rates(run: Run) -> dict[str, float]:
     return {case: rate for case, rate in zip(run.columns.cases, rates, strict=False) if not np.isnan(rate)}
 
 
+def mean_pass_rate(run: Run) -> float | None:
+    rates = pass_rates(run)
+    return sum(rates.values()) / len(rates) if rates else None
+
+
 def compare_passes(before: Run, after: Run) -> Effect:
     return Comparison(before, after).measure(numbers.RATE, before.passes, after.passes)
 

@@ -10,15 +10,21 @@ from filelock import FileLock, Timeout
 
 from evalfolio.errors import ConfigError, RunError
 from evalfolio.files.jsonio import as_text
-from evalfolio.render.shapes import decision_data
-from evalfolio.run_format.models import FinalScore, Lineage, Version
+from evalfolio.run_format.models import Lineage, Version
 from evalfolio.runner.execution.running import run_to_end
-from evalfolio.runner.grow.acceptance import compare_passes, judge, median_calls, median_cost, pass_rates
+from evalfolio.runner.grow.acceptance import (
+    judge,
+    mean_pass_rate,
+    median_calls,
+    median_cost,
+    pass_rates,
+)
+from evalfolio.runner.grow.final_scores import score_accepted, score_initial
 from evalfolio.runner.grow.optimiser import Optimiser
 from evalfolio.runner.grow.proposals import Invalid, Proposal, apply_proposal, diff_bundles
 from evalfolio.runner.grow.starting import open_lineage
 from evalfolio.runner.grow.storage import bundle_folder, hash_bundle, lineage_folder, write_lineage
-from evalfolio.runner.grow.trials import OutOfBudget, Trials
+from evalfolio.runner.grow.trials import OutOfBudget, Trials, require_scores
 from evalfolio.runner.options import Options
 from evalfolio.runner.outcome import OnOutcome
 from evalfolio.runner.planning.provenance import now
@@ -77,7 +83,8 @@ class Growth:
         try:
             self._note_gate(0, self._trials.run(0, "gate"))
             ending = self._iterate()
-            self._save(final=self._check_final(), status="complete", notes=[ending])
+            self._check_final()
+            self._save(status="complete", notes=[ending])
         except OutOfBudget as stop:
             self._save(status="stopped", notes=[str(stop)])
         except BaseException:
@@ -154,24 +161,27 @@ class Growth:
         self._record(version.model_copy(update={"status": "accepted" if passes else "rejected", "reason": reason}))
 
     def _note_gate(self, number: int, gate: Run) -> Version:
-        cases, rate, calls, cost = _measure(gate)
-        figures = {"gate_cases": cases, "gate_pass_rate": rate, "median_calls": calls, "median_cost_usd": cost}
+        figures = {
+            "gate_cases": len(pass_rates(gate)),
+            "gate_pass_rate": mean_pass_rate(gate),
+            "median_calls": median_calls(gate),
+            "median_cost_usd": median_cost(gate),
+        }
         self._record(self.lineage.versions[number].model_copy(update=figures))
         return self.lineage.versions[number]
 
-    def _check_final(self) -> list[FinalScore]:
-        numbers = dict.fromkeys([0, self.lineage.current]) if self.lineage.settings["final"] else {}
-        runs = {number: self._trials.run(number, "final") for number in numbers}
-        scores = []
-        for number, run in runs.items():
-            cases, rate, calls, cost = _measure(run)
-            evidence = dict(decision_data(compare_passes(runs[0], run).decision)) if number else {}
-            scores.append(
-                FinalScore(
-                    version=number, cases=cases, pass_rate=rate, median_calls=calls, median_cost_usd=cost, **evidence
-                )
-            )
-        return scores
+    def _check_final(self) -> None:
+        """Score the initial and the accepted version on the cases that nothing has seen."""
+        if not self.lineage.settings["final"]:
+            return
+        initial, current = self._trials.run(0, "final"), self.lineage.current
+        if current == 0:
+            self._save(final=[score_initial(initial)])
+            return
+        accepted = self._trials.try_run(current, "final")
+        # Saved even if nothing was scored, so that the version is not recommended until a later try scores it.
+        self._save(final=[score_initial(initial), score_accepted(current, accepted, initial)])
+        require_scores(accepted)
 
     def _bundle(self, number: int) -> Path:
         return bundle_folder(self._folder, number)
@@ -194,11 +204,6 @@ class Growth:
         }
         self.lineage = self._trials.lineage = lineage.model_copy(update=totals)
         write_lineage(self._folder, self.lineage)
-
-
-def _measure(run: Run) -> tuple[int, float, float | None, float | None]:
-    rates = pass_rates(run)
-    return len(rates), sum(rates.values()) / len(rates), median_calls(run), median_cost(run)
 
 
 def _describe_failures(train: Run, window: list[str]) -> list[dict[str, Any]]:

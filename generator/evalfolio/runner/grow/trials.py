@@ -59,17 +59,17 @@ class Trials:
 
     def run(self, number: int, role: str, cases: list[str] | None = None) -> Run:
         """A version's run on the cases of `role` (train, gate or final), or on `cases` if given."""
+        run = self.try_run(number, role, cases)
+        require_scores(run)
+        return run
+
+    def try_run(self, number: int, role: str, cases: list[str] | None = None) -> Run:
+        """Like `run`, but it may have no scored case. Such a trial is made again when it is next asked for."""
         label = f"{self.lineage.id}-v{number}-{role}"
         stored = self._stored.get(label)
         if stored and stored.header.status == "complete" and pass_rates(run := _load(stored)):
             return run
-        run = _load(self._make(label, number, role, set(cases or self.lineage.settings[role])))
-        if not pass_rates(run):
-            raise RunError(
-                f"{run.id}: no case passed or failed, because none was scored or the metric has no range. "
-                f"`evalfolio show {run.id}` tells which. The same command carries on from here."
-            )
-        return run
+        return _load(self._make(label, number, role, set(cases or self.lineage.settings[role])))
 
     def check_bundle(self, number: int) -> None:
         """Raise `Invalid` if the variant cannot use the bundle, as when a template needs a deleted file."""
@@ -129,6 +129,14 @@ class Trials:
         limit = self._limits.max_results
         if limit is not None and more + sum(run.header.planned or 0 for run in self._stored.values()) > limit:
             raise OutOfBudget(f"Stopped to stay within the budget of {limit:,} results. {_TO_GO_ON}")
+
+
+def require_scores(run: Run) -> None:
+    if not pass_rates(run):
+        raise RunError(
+            f"{run.id}: no case passed or failed, because none was scored or the metric has no range. "
+            f"`evalfolio show {run.id}` tells which. The same command carries on from here."
+        )
 
 
 def _load(stored: EarlierRun) -> Run:

@@ -4,8 +4,10 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
+from evalfolio.render.document import Answer
 from evalfolio.render.numbers import rounded
 from evalfolio.render.shapes import Count
+from evalfolio.reports.experiments.lineage.recommendation import recommended_version
 from evalfolio.run_format.models import Lineage, Version
 
 
@@ -21,11 +23,14 @@ class LineageEntry(TypedDict):
     versions: Count
     run_cost_usd: float | None
     optimiser_cost_usd: float | None
+    recommended: int
+    """Number of the version to use: the accepted one, or 0 if that did worse on the final cases."""
 
 
-def lineage_data(lineage: Lineage) -> dict[str, Any]:
-    """The keys of `lineage.json`, which may hold more than its model names."""
-    return lineage.model_dump(exclude={"schema_"})
+def lineage_data(lineage: Lineage, answer: Answer) -> dict[str, Any]:
+    """The keys of `lineage.json`, which may hold more than its model names, and what follows from them."""
+    conclusion = {"recommended": recommended_version(lineage), "answer": answer.plain}
+    return lineage.model_dump(exclude={"schema_"}) | conclusion
 
 
 def version_record(version: Version) -> dict[str, Any]:
@@ -43,4 +48,5 @@ def lineage_entry(lineage: Lineage) -> LineageEntry:
         "versions": len(lineage.versions),
         "run_cost_usd": rounded(lineage.run_cost_usd, "usd"),
         "optimiser_cost_usd": rounded(lineage.optimiser_cost_usd, "usd"),
+        "recommended": recommended_version(lineage),
     }

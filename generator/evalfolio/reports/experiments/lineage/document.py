@@ -4,15 +4,14 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from evalfolio.render import numbers
-from evalfolio.render.document import Answer, Cell, Document, Notice, Tone
+from evalfolio.render.document import Answer, Cell, Document, Notice
 from evalfolio.render.table import TableBuilder
 from evalfolio.reports.experiments.lineage.data import lineage_data, lineage_entry, version_record
+from evalfolio.reports.experiments.lineage.recommendation import FinalCheck, check_final, recommended_version
 from evalfolio.reports.experiments.lineage.tables import diff_table, final_table, proposals_table, versions_table
-from evalfolio.run_format.models import FinalScore, Lineage
+from evalfolio.run_format.models import Lineage
 from evalfolio.run_format.names import file_name
 from evalfolio.text import count
-
-_VERDICT_TONES: dict[str, Tone] = {"better": "good", "worse": "bad"}
 
 
 def lineage_page(lineage: Lineage) -> str:
@@ -28,17 +27,18 @@ def oldest_first(lineages: Sequence[Lineage]) -> list[Lineage]:
 
 
 def lineage_document(lineage: Lineage) -> Document:
+    answer = lineage_sentence(lineage)
     return Document(
         kind="lineage",
         title=f"Grow {lineage.name}",
-        answer=lineage_sentence(lineage),
-        data=lineage_data(lineage),
+        answer=answer,
+        data=lineage_data(lineage, answer),
         records=[version_record(version) for version in lineage.versions],
         facts=[
             ("Lineage", Cell(lineage.id)),
             ("Suite", Cell(lineage.suite)),
             ("Status", _status_cell(lineage)),
-            ("Accepted version", Cell(f"v{lineage.current}")),
+            ("Accepted version", _accepted_cell(lineage)),
             ("Run cost", _cost_cell(lineage.run_cost_usd, is_partial=lineage.run_cost_is_partial)),
             ("Optimiser cost", _optimiser_cost_cell(lineage)),
         ],
@@ -58,23 +58,30 @@ def lineage_sentence(lineage: Lineage) -> Answer:
     if not accepted:
         tried = f": {count(proposed, 'proposal')}, none accepted." if proposed else ": there has been no proposal."
         return Answer("The initial bundle stands", tried)
-    lead, rest = (
-        f"v{lineage.current} is the accepted bundle",
-        f", after {accepted} of {count(proposed, 'proposal')} passed",
-    )
-    if len(lineage.final) < 2:
-        return Answer(lead, f"{rest} the gate; it has not been checked on final cases.")
-    first, last = lineage.final[0], lineage.final[-1]
-    rates = f"{numbers.percent(last.pass_rate)} against {numbers.percent(first.pass_rate)} for v{first.version}"
-    verdict = _final_verdict(last)
-    cases = count(last.cases, "final case") if last.cases else "the final cases"
-    ending = f" ({verdict})." if verdict else "."
-    return Answer(lead, f"{rest} the gate. On {cases} it passes {rates}{ending}", _VERDICT_TONES.get(verdict, ""))
+    check = check_final(lineage)
+    if check and check.is_worse:
+        return Answer("Keep v0", f": v{lineage.current} passed the gate, but on {_describe_check(check)}", "warn")
+    lead = f"v{lineage.current} is the accepted bundle"
+    gated = f", after {accepted} of {count(proposed, 'proposal')} passed the gate"
+    if check is None:
+        return Answer(lead, f"{gated}; it has not been checked on final cases.")
+    return Answer(lead, f"{gated}. On {_describe_check(check)}", "good" if check.verdict == "better" else "")
 
 
-def _final_verdict(score: FinalScore) -> str:
-    """Of the paired test against the initial version, which only our own lineages record."""
-    return str((score.model_extra or {}).get("verdict") or "")
+def _describe_check(check: FinalCheck) -> str:
+    """The end of a sentence, from "4 final cases" on."""
+    cases = count(check.cases, "final case") if check.cases else "the final cases"
+    rates = f"{numbers.percent(check.accepted_rate)} against {numbers.percent(check.initial_rate)} for v0"
+    verdict = f" ({check.verdict})" if check.verdict else ""
+    unscored = ", counting its unscored results as failed" if check.has_unscored else ""
+    return f"{cases} it passes {rates}{verdict}{unscored}."
+
+
+def _accepted_cell(lineage: Lineage) -> Cell:
+    recommended = recommended_version(lineage)
+    if recommended == lineage.current:
+        return Cell(f"v{lineage.current}")
+    return Cell(f"v{lineage.current}", f"(keep v{recommended})", "warn")
 
 
 def _status_cell(lineage: Lineage) -> Cell:
@@ -105,11 +112,14 @@ def lineages_document(lineages: Sequence[Lineage]) -> Document:
     table.text("Suite", lambda each: each.suite, minor=True)
     table.text("Status", _status_cell)
     table.number("Versions", lambda each: f"{len(each.versions):,}")
-    table.number("Accepted", lambda each: f"v{each.current}")
+    table.number("Accepted", _accepted_cell)
     table.number("Final pass rate", _final_rates)
     answer = Answer(count(len(lineages), "lineage"), "." if lineages else ": `evalfolio grow run SUITE` starts one.")
     return Document("lineages", "Lineages", answer, entries, entries, tables=[table.build()])
 
 
 def _final_rates(lineage: Lineage) -> str:
+    if check := check_final(lineage):
+        remark = " at worst" if check.has_unscored else ""
+        return f"{numbers.percent(check.initial_rate)} → {numbers.percent(check.accepted_rate)}{remark}"
     return " → ".join(numbers.percent(score.pass_rate) for score in lineage.final) or numbers.UNKNOWN

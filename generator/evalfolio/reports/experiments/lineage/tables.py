@@ -3,6 +3,7 @@
 from evalfolio.render import numbers, phrases
 from evalfolio.render.document import Cell, Table, Tone
 from evalfolio.render.table import TableBuilder
+from evalfolio.reports.experiments.lineage.recommendation import recommended_version
 from evalfolio.run_format.models import Lineage, Version
 
 _STATUS_TONES: dict[str, Tone] = {"accepted": "good", "rejected": "bad", "invalid": "warn", "discarded": "muted"}
@@ -29,6 +30,8 @@ def final_table(lineage: Lineage) -> Table:
     table = TableBuilder("final", "Final cases", list(by_version.values()))
     table.text("Version", lambda each: f"v{each.version}")
     table.number("Pass rate", lambda each: _rate_cell(each.pass_rate, each.cases))
+    if any(each.unscored for each in table.rows):
+        table.number("Unscored results", lambda each: f"{each.unscored:,}" if each.unscored else "")
     table.number("Median calls", lambda each: _calls(each.median_calls), minor=True)
     table.number("Median cost", lambda each: _cost(each.median_cost_usd, each.pass_rate), minor=True)
     return table.build()
@@ -67,7 +70,7 @@ def _version_cell(version: Version) -> Cell:
 
 
 def _status_cell(version: Version, lineage: Lineage) -> Cell:
-    remark = "(current)" if version.number == lineage.current else ""
+    remark = "(recommended)" if version.number == recommended_version(lineage) else ""
     return Cell(version.status, remark, _STATUS_TONES.get(version.status, ""))
 
 
