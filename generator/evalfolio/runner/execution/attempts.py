@@ -132,7 +132,8 @@ class Attempts:
         has_failed = is_scored and result.get("status") in _FAILED
         error = None
         if has_failed or not is_scored:
-            error = result.get("error") or result.get("reasons", {}).get(self.primary or "")
+            reason = result.get("reasons", {}).get(self.primary) if self.primary else None
+            error = result.get("error") or reason
             error = self.redact(error.encode(errors="replace")).decode() if error else None
         usage = result.get("usage")
         is_reported = usage and "model" not in result.get("case_fields", ())
