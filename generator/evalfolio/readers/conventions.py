@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 _HARNESS_LAB_KEYS = {
     "per": ("workload_by",),
@@ -28,9 +28,32 @@ _HARNESS_LAB_WORDS = {
 
 
 @dataclass(frozen=True)
+class SweepMethod:
+    """How a tool measures a sweep's configurations. Its pick is reproduced by measuring them the same way."""
+
+    tool: str
+    average: Literal["mean", "median"]
+    """Of what results spend."""
+    counts_missing: bool
+    """Missing results count as failures, unscored ones as spending, and a missing price makes the spend unknown.
+    Otherwise all of these are left out."""
+    pools_repetitions: bool
+    """The pass rate is over results, not over cases."""
+    mixes_estimates: bool
+    """An estimate stands in for any one missing charge. Otherwise estimates count only if nothing was charged."""
+
+
+OWN_SWEEP_METHOD = SweepMethod("evalfolio", "mean", counts_missing=True, pools_repetitions=False, mixes_estimates=True)
+_HARNESS_LAB_METHOD = SweepMethod(
+    "Harness Lab", "median", counts_missing=False, pools_repetitions=True, mixes_estimates=False
+)
+
+
+@dataclass(frozen=True)
 class Conventions:
     experiment_settings: Callable[[Mapping[str, Any]], dict[str, Any]] = dict
     """A sweep's or ablation's settings under evalfolio's keys."""
+    sweep_method: SweepMethod = OWN_SWEEP_METHOD
     names_in_path: Callable[[Path], list[str]] = lambda path: []
     """Other names by which users know the run that a file holds."""
     on_mean_pass_rate: str = ""
@@ -55,7 +78,7 @@ def _submission_folders(path: Path) -> list[str]:
 
 _BY_FORMAT = {
     "eval-harness": Conventions(on_mean_pass_rate="eval-harness calls this macro-F1, although it is no F1 score."),
-    "harness-lab": Conventions(experiment_settings=_from_harness_lab),
+    "harness-lab": Conventions(experiment_settings=_from_harness_lab, sweep_method=_HARNESS_LAB_METHOD),
     "swebench": Conventions(names_in_path=_submission_folders),
 }
 

@@ -15,6 +15,8 @@ FULL: Final = "full"
 MINIMAL: Final = "minimal"
 WITHOUT: Final = "without:"
 
+_ROUNDING = 1e-9
+
 
 class Design(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True)
@@ -28,7 +30,7 @@ class SweepRule(Design):
     """What gets a recommendation of its own."""
     min_pass_rate: float = Field(1.0, ge=0, le=1)
     min_results: int | None = Field(None, ge=1)
-    """Scored results that a configuration needs in a workload. Unstated: all of them."""
+    """Scored results that a configuration needs in a workload. Unstated: all of them. The others count as failures."""
     minimise: Spend = "cost"
     tie_breaker: Spend = "latency"
     baseline: dict[str, Any] = {}
@@ -38,6 +40,9 @@ class SweepRule(Design):
 class SweepDesign(SweepRule):
     holdout: list[str] = []
     """Cases that take no part in the choice."""
+
+    def reaches_floor(self, pass_rate: float | None) -> bool:
+        return pass_rate is not None and pass_rate >= self.min_pass_rate - _ROUNDING
 
 
 class AblationDesign(Design):

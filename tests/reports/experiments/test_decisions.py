@@ -13,31 +13,7 @@ import evalfolio as api
 from evalfolio.reports.experiments.sweep.analysis import Sweep
 from evalfolio.runs.designs import SweepDesign
 from support.commands import data_of, evalfolio
-from support.runs import result, write_run
-
-
-def write_experiment(kind, variants, settings=None, *, name="e", tags=None, **header):
-    """`variants` maps a name to its scores and its cost a result."""
-    for position, (variant, (scores, cost)) in enumerate(variants.items()):
-        usage = {} if cost is None else {"usage": {"cost_usd": cost, "llm_calls": 1}}
-        rows = [result(f"c{i:03}", score, tags=tags[i] if tags else [], **usage) for i, score in enumerate(scores)]
-        experiment = {
-            "id": name,
-            "kind": kind,
-            "settings": settings or {},
-            "position": position,
-            "factors": {"f": variant},
-        }
-        write_run(f"{name}-{header.get('suite', '')}{position}", rows, variant=variant, experiment=experiment, **header)
-
-
-def workloads(variants, tags=None, **settings):
-    write_experiment("sweep", variants, settings, tags=tags)
-    return data_of("show", "e")["sweep_report"]["workloads"]
-
-
-def passing(number, total):
-    return [1] * number + [0] * (total - number)
+from support.experiments import passing, workloads, write_experiment
 
 
 def test_the_pick_is_the_cheapest_that_reaches_the_floor():
@@ -126,7 +102,7 @@ def test_no_pick_is_dearer_than_another_that_qualifies():
         kept = [case for case in range(30) if case not in held]
         costs = [1 + (i * 5) % 4 for i, row in enumerate(scores) if row[kept].mean() >= floor - 1e-9]
         [workload] = Sweep(runs, SweepDesign(min_pass_rate=floor, holdout=[f"c{case:03}" for case in held])).workloads
-        assert workload.pick.spend == min(costs)
+        assert workload.pick.spend.average == min(costs)
         assert workload.pick.spend in [each.spend for each in workload.front]
 
     check()

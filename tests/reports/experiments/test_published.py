@@ -49,7 +49,8 @@ def test_sweeps_pick_what_harness_lab_picks(published, name):
             assert [found["holdout"][key] for key in ("pass_rate", "spend")] == pytest.approx(
                 [held["pass_rate"], held["objective"]]
             )
-    assert [tuple(each.values()) for each in ours["factor_effects"]] == [
+    keys = ("factor", "level", "configurations", "pass_rate", "spend")
+    assert [tuple(each[key] for key in keys) for each in ours["factor_effects"]] == [
         (
             each["factor"],
             each["level"],

@@ -43,6 +43,10 @@ class EvidenceData(EffectData, CorrectionData):
     metric: str | None
     family: Count
     """How many comparisons the correction is for."""
+    rests_on_missing: bool
+    """The verdict would not hold if the winner's missing results had got the worst score."""
+    worse_metrics: list[str]
+    """The other metrics on which B is worse."""
     cost: ResourceData | None
     llm_calls: ResourceData | None
     latency: ResourceData | None
@@ -63,6 +67,8 @@ def evidence_data(evidence: Evidence) -> EvidenceData:
         **effect_data(evidence.effect),
         **correction_data(evidence.corrected),
         "family": evidence.corrected.family,
+        "rests_on_missing": evidence.corrected.rests_on_missing,
+        "worse_metrics": evidence.worse_metrics,
         "cost": _resource_data(evidence.cost),
         "llm_calls": _resource_data(evidence.llm_calls),
         "latency": _resource_data(evidence.latency),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from evalfolio.errors import ArtifactError
+from evalfolio.readers.conventions import conventions_of
 from evalfolio.render import numbers, paths, phrases
 from evalfolio.render.document import Answer, Cell, Document, Notice, Table
 from evalfolio.render.table import TableBuilder
@@ -56,7 +57,8 @@ def decision_document(experiment: Experiment) -> Document | None:
     header, runs = experiment.header, experiment.runs
     try:
         if header.kind == "sweep":
-            return sweep_document(Sweep(runs, read_design(SweepDesign, header, runs[0].format)))
+            design = read_design(SweepDesign, header, runs[0].format)
+            return sweep_document(Sweep(runs, design, conventions_of(runs[0].format).sweep_method))
         if header.kind == "ablation":
             return ablation_document(Ablation(runs, read_design(AblationDesign, header, runs[0].format)))
     except ArtifactError as error:

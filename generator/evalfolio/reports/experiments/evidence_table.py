@@ -13,8 +13,11 @@ from evalfolio.stats.verdict import Decision
 _COST_DETAILS = {TOKENS.scale: "tokens", ESTIMATED_COST.scale: "(estimated)"}
 
 
-def add_evidence_columns(table: TableBuilder[Row], evidence: Callable[[Row], Evidence]) -> None:
-    table.number("Change", lambda row: _change_cell(evidence(row)))
+def add_evidence_columns(
+    table: TableBuilder[Row], evidence: Callable[[Row], Evidence], view: Callable[[Row], dict[str, str]] = lambda _: {}
+) -> None:
+    """`view` narrows the diff that a row links to, as in `paths.fragment`."""
+    table.number("Change", lambda row: _change_cell(evidence(row), view(row)))
     table.change_whiskers(lambda row: evidence(row).effect.decision)
     table.interval(lambda row: _interval_text(evidence(row).effect), minor=True)
     table.number("Won / lost / tied", lambda row: _tally_text(evidence(row).effect.decision), minor=True)
@@ -25,9 +28,10 @@ def add_evidence_columns(table: TableBuilder[Row], evidence: Callable[[Row], Evi
     )
 
 
-def _change_cell(evidence: Evidence) -> Cell:
-    effect = evidence.effect
-    return Cell(numbers.change(effect.decision.difference, effect.scale), link=paths.diff_link(effect.a, effect.b))
+def _change_cell(evidence: Evidence, view: dict[str, str]) -> Cell:
+    a, b, metric = evidence.comparison.a, evidence.comparison.b, evidence.comparison.metric
+    link = paths.diff_link(a, b, None if metric == b.primary else metric, **view)
+    return Cell(numbers.change(evidence.effect.decision.difference, evidence.effect.scale), link=link)
 
 
 def _interval_text(effect: Effect) -> str:
@@ -41,7 +45,8 @@ def _tally_text(decision: Decision) -> str:
 def _resource_cell(effect: Effect | None) -> Cell:
     if effect is None:
         return Cell("unknown", tone="muted")
+    detail = _COST_DETAILS.get(effect.scale, "")
+    if effect.scale.unit == "usd" and (effect.a.summary.cost.is_partial or effect.b.summary.cost.is_partial):
+        detail = "(partly priced)"
     hint = phrases.change_phrase(effect.decision, effect.scale)
-    return Cell(
-        numbers.change(effect.decision.difference, effect.scale), _COST_DETAILS.get(effect.scale, ""), hint=hint
-    )
+    return Cell(numbers.change(effect.decision.difference, effect.scale), detail, hint=hint)

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from evalfolio.reports.experiments.evidence import Evidence, is_no_worse
-from evalfolio.runs.comparison import Comparison
+from evalfolio.reports.experiments.evidence import Contest, Evidence, contest_of, is_no_worse, weigh_family
 from evalfolio.runs.designs import FULL, MINIMAL, WITHOUT, AblationDesign
 from evalfolio.runs.run import Run
-from evalfolio.stats.families import correct
 
 Finding = Literal["helps", "hurts", "safe to remove", "undecided"]
 
@@ -19,7 +17,34 @@ class Component:
     name: str
     evidence: Evidence
     """B has the component and A lacks it."""
-    finding: Finding
+
+    @cached_property
+    def finding(self) -> Finding:
+        verdict = self.evidence.corrected.verdict
+        if verdict in ("better", "worse"):
+            return "helps" if verdict == "better" else "hurts"
+        return "safe to remove" if self._rules_out_loss and not self.better_metrics else "undecided"
+
+    @property
+    def better_metrics(self) -> list[str]:
+        """The other metrics that are worse without it."""
+        return self._removal.worse_metrics
+
+    @property
+    def could_hide_loss(self) -> bool:
+        """Whether the scored results alone would rule out a loss from removing it, and only missing ones do not."""
+        return is_no_worse(self._removal.effect, self.evidence.corrected.family) and not self._rules_out_loss
+
+    @cached_property
+    def _removal(self) -> Contest:
+        comparison = self.evidence.comparison
+        return contest_of(comparison.b, comparison.a, comparison.metric)
+
+    @cached_property
+    def _rules_out_loss(self) -> bool:
+        # The cases that one side never got to may be the ones that need the component.
+        both_ended = self._removal.comparison.a.is_complete and self._removal.comparison.b.is_complete
+        return both_ended and self._removal.rules_out_loss(self.evidence.corrected.family)
 
 
 class Ablation:
@@ -37,7 +62,10 @@ class Ablation:
     @cached_property
     def whole(self) -> Component | None:
         """Full against minimal, which stands outside the components' family."""
-        return next(iter(self._judge({"whole bundle": self._runs[MINIMAL]} if MINIMAL in self._runs else {})), None)
+        if self.full is None or MINIMAL not in self._runs:
+            return None
+        [whole] = self._judge({"whole bundle": self._runs[MINIMAL]})
+        return whole
 
     @property
     def missing(self) -> list[str]:
@@ -45,20 +73,14 @@ class Ablation:
         wanted = [FULL, MINIMAL, *(WITHOUT + name for name in self.design.components)]
         return [name for name in wanted if name not in self._runs]
 
+    @property
+    def edited(self) -> list[str]:
+        """The cases that some comparison leaves out, because they are not the same in its two runs."""
+        comparisons = (each.evidence.comparison for each in self.components)
+        return sorted({each.b.columns.cases[case] for each in comparisons for case in each.pairing.edited.tolist()})
+
     def _judge(self, lacking: dict[str, Run]) -> list[Component]:
         if self.full is None:
             return []
-        comparisons = [Comparison(run, self.full, self.design.metric) for run in lacking.values()]
-        family = correct([each.decision for each in comparisons])
-        evidence = [Evidence(each, each.effect, fixed) for each, fixed in zip(comparisons, family, strict=True)]
-        return [Component(name, each, _find(each)) for name, each in zip(lacking, evidence, strict=True)]
-
-
-def _find(evidence: Evidence) -> Finding:
-    corrected, comparison = evidence.corrected, evidence.comparison
-    if corrected.verdict in ("better", "worse"):
-        return "helps" if corrected.verdict == "better" else "hurts"
-    removal = Comparison(comparison.b, comparison.a, comparison.metric).effect
-    # The cases that one side never got to may be the ones that need the component.
-    is_whole = comparison.a.is_complete and comparison.b.is_complete
-    return "safe to remove" if is_whole and is_no_worse(removal, corrected.family) else "undecided"
+        family = weigh_family([contest_of(run, self.full, self.design.metric) for run in lacking.values()])
+        return [Component(name, evidence) for name, evidence in zip(lacking, family, strict=True)]

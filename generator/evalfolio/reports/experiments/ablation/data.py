@@ -16,6 +16,8 @@ class ComponentData(EvidenceData):
 
     component: str
     finding: Finding
+    better_metrics: list[str]
+    """The other metrics on which B is better."""
 
 
 class AblationData(TypedDict):
@@ -40,12 +42,19 @@ def ablation_records(data: AblationData) -> Iterator[dict[str, Any]]:
 
 
 def _component_data(component: Component) -> ComponentData:
-    return {"component": component.name, "finding": component.finding, **evidence_data(component.evidence)}
+    return {
+        "component": component.name,
+        "finding": component.finding,
+        **evidence_data(component.evidence),
+        "better_metrics": component.better_metrics,
+    }
 
 
 def _record(data: ComponentData) -> dict[str, Any]:
     cost, calls = data["cost"], data["llm_calls"]
     return {key: value for key, value in data.items() if key not in _NOT_IN_CSV} | {
+        "worse_metrics": ", ".join(data["worse_metrics"]),
+        "better_metrics": ", ".join(data["better_metrics"]),
         "cost_measure": cost["measure"] if cost else None,
         "cost_difference": cost["difference"] if cost else None,
         "llm_calls_difference": calls["difference"] if calls else None,

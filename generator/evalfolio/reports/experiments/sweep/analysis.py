@@ -6,52 +6,39 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, median
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from evalfolio.reports.experiments.evidence import Evidence, is_no_worse
-from evalfolio.runs.comparison import Comparison
-from evalfolio.runs.designs import Spend, SweepDesign
+from evalfolio.readers.conventions import OWN_SWEEP_METHOD, SweepMethod
+from evalfolio.reports.experiments.evidence import Contest, Evidence, contest_of, weigh_pick
+from evalfolio.reports.experiments.sweep.configurations import (
+    Assessor,
+    CaseSet,
+    Configuration,
+    Shortfall,
+    Spending,
+    factors_of,
+    planned_results,
+)
+from evalfolio.runs.designs import SweepDesign
 from evalfolio.runs.grid import CaseGrid
-from evalfolio.runs.pairing import positions_in
+from evalfolio.runs.pairing import CaseVersions
 from evalfolio.runs.run import Run
-from evalfolio.runs.spending import COST, LATENCY, LLM_CALLS, TOKENS, Measure, choose_cost_measure
-from evalfolio.stats.arrays import Indices
-from evalfolio.stats.families import correct_for_pick
-from evalfolio.stats.intervals import Estimate, estimate_mean
+from evalfolio.stats.arrays import Indices, Mask
 from evalfolio.stats.pareto import pareto_front
-from evalfolio.stats.spread import median_of
 
 Confirmation = Literal["confirmed", "contradicted", "undecided"]
-Shortfall = Literal["too few results", "no pass rate", "below the floor", "unknown spend"]
+Role = Literal["runner-up", "baseline"]
 
-_SLACK = 1e-9
-
-
-@dataclass(frozen=True)
-class Configuration:
-    """One run's figures on some of the cases. Spending is the median over scored results."""
-
-    run: Run
-    scored: int
-    required: int
-    pass_rate: Estimate
-    spend: float | None
-    tie_breaker: float | None
-    shortfall: Shortfall | None
-
-    @property
-    def factors(self) -> dict[str, str]:
-        return factors_of(self.run)
+_NO_CASES = CaseSet(np.empty(0, np.intp))
 
 
 @dataclass(frozen=True)
 class Rival:
-    role: Literal["runner-up", "baseline"]
+    role: Role
     evidence: Evidence
     """B is the pick."""
-    no_worse: bool
 
     @property
     def beats_pick(self) -> bool:
@@ -61,53 +48,107 @@ class Rival:
 
 
 @dataclass(frozen=True)
-class Workload:
-    name: str
-    cases: int
-    configurations: list[Configuration]
-    """The eligible ones, cheapest first; then the rest, best first."""
-    front: list[Configuration]
-    pick: Configuration | None
-    runner_up: Configuration | None
+class Recheck:
+    """Another tool's pick, measured again by evalfolio's method."""
+
+    pick: Configuration
+    shortfall: Shortfall | None
+    cheaper: Configuration | None
+    """The cheapest that qualifies, if the pick spends more."""
+
+
+@dataclass(frozen=True)
+class Checks:
+    """All that a pick is checked by."""
+
+    design: SweepDesign
     rivals: list[Rival]
     holdout: Configuration | None
     """The pick on the held-out cases."""
-    confirmation: Confirmation | None
+    recheck: Recheck | None
+
+    @property
+    def holdout_reaches_floor(self) -> bool | None:
+        """Even if its missing results had failed. None without held-out cases."""
+        return self.design.reaches_floor(self.holdout.sure_rate) if self.holdout else None
+
+    @property
+    def confirmation(self) -> Confirmation:
+        if self._is_contradicted():
+            return "contradicted"
+        if self.holdout_reaches_floor is False or (self.recheck and self.recheck.shortfall):
+            return "undecided"
+        holds = all(each.evidence.is_no_worse and not each.evidence.worse_metrics for each in self.rivals)
+        return "confirmed" if self.rivals and holds else "undecided"
+
+    def _is_contradicted(self) -> bool:
+        at_best = self.holdout.pass_rate.high if self.holdout else None
+        if at_best is not None and not self.design.reaches_floor(at_best):
+            return True
+        return any(rival.beats_pick for rival in self.rivals) or bool(self.recheck and self.recheck.cheaper)
+
+
+@dataclass(frozen=True)
+class Workload:
+    """What gets a pick of its own: the suite, a tag or a case."""
+
+    name: str
+    cases: int
+    configurations: list[Configuration]
+    """Those that qualify, cheapest first; then the rest, best first."""
+    front: list[Configuration]
+    pick: Configuration | None
+    runner_up: Configuration | None
+    checks: Checks
+
+    @property
+    def confirmation(self) -> Confirmation | None:
+        return self.checks.confirmation if self.pick else None
 
     @property
     def best_effort(self) -> Configuration | None:
+        """The nearest to qualifying, where none does."""
         best = self.configurations[0]
         return None if self.pick or best.pass_rate.mean is None else best
-
-    @property
-    def first(self) -> Configuration | None:
-        return self.pick or self.best_effort
 
 
 @dataclass(frozen=True)
 class FactorEffect:
+    """Averages over the configurations that have one level of a factor."""
+
     factor: str
     level: str
     configurations: int
     pass_rate: float | None
-    """The mean of its configurations' pass rates."""
+    at_worst: float | None
     spend: float | None
-    """The median of their medians."""
+
+
+class _Group(NamedTuple):
+    name: str
+    chosen: CaseSet
+    held_out: CaseSet
 
 
 class Sweep:
-    def __init__(self, runs: Sequence[Run], design: SweepDesign) -> None:
-        self.runs, self.design, self.grid = list(runs), design, CaseGrid(runs)
-        self.measure, self.tie_breaker = (self._choose_measure(each) for each in (design.minimise, design.tie_breaker))
-        self._spent = {run: (self.measure.values(run), self.tie_breaker.values(run)) for run in runs}
+    def __init__(self, runs: Sequence[Run], design: SweepDesign, method: SweepMethod = OWN_SWEEP_METHOD) -> None:
+        self.runs, self.design, self.method, self.grid = list(runs), design, method, CaseGrid(runs)
+        self.assessor = Assessor(runs, self.grid, design, method)
+        self.measure, self.tie_breaker = self.assessor.measure, self.assessor.tie_breaker
+        self.is_imported = method != OWN_SWEEP_METHOD
+        self._own_assessor = Assessor(runs, self.grid, design, OWN_SWEEP_METHOD) if self.is_imported else None
         held_out = set(design.holdout)
-        self.is_held_out = np.array([case in held_out for case in self.grid.cases], np.bool_)
-        self._places = {run: positions_in(run.columns, self.grid.cases) for run in runs}
-        self._repetitions = 1 + max(int(run.columns.repetition.max(initial=0)) for run in runs)
-        planned = max(run.header.planned or 0 for run in runs) // self._repetitions
-        self._never_run = max(0, planned - len(held_out.union(self.grid.cases)))
-        """How many cases were planned, are not held out, and are in no run because the sweep stopped early."""
-        self._comparisons: dict[tuple[Run, Run], Comparison] = {}
+        self._is_held_out = np.array([case in held_out for case in self.grid.cases], np.bool_)
+        self._is_edited = _find_edited(self.runs, self.grid)
+        never_run = max(0, planned_results(runs) // self.assessor.repetitions - len(self.grid.cases))
+        self._held_out_never_run = min(never_run, len(held_out.difference(self.grid.cases)))
+        self._chosen_never_run = never_run - self._held_out_never_run
+        self._contests: dict[tuple[Run, Run], Contest] = {}
+
+    @property
+    def edited(self) -> list[str]:
+        """The cases that are not the same in every run. They neither choose nor check."""
+        return [self.grid.cases[case] for case in np.flatnonzero(self._is_edited).tolist()]
 
     @cached_property
     def baseline(self) -> Run | None:
@@ -116,142 +157,144 @@ class Sweep:
 
     @cached_property
     def workloads(self) -> list[Workload]:
-        groups = [group for group in self._group_cases() if len(group[1])]
-        return [self._decide(name, chosen, held_out, len(groups)) for name, chosen, held_out in groups]
+        groups = [group for group in self._group_cases() if len(group.chosen.columns)]
+        return [self._decide(group, len(groups)) for group in groups]
 
     @cached_property
     def factor_effects(self) -> list[FactorEffect]:
-        chosen = np.flatnonzero(~self.is_held_out)
         levels: dict[str, dict[str, list[Configuration]]] = defaultdict(lambda: defaultdict(list))
         for run in self.runs:
-            configuration = self._assess(run, chosen)
+            configuration = self.assessor.assess(run, self._whole_suite.chosen)
             for factor, level in configuration.factors.items():
                 levels[factor][level].append(configuration)
-        return [_average(factor, level, each) for factor in levels for level, each in levels[factor].items()]
+        return [self._average(factor, level, each) for factor in levels for level, each in levels[factor].items()]
 
-    def _choose_measure(self, spend: Spend) -> Measure:
-        if spend != "cost":
-            return {"tokens": TOKENS, "latency": LATENCY, "llm_calls": LLM_CALLS}[spend]
-        if measure := choose_cost_measure(self.runs, needed=1):
-            return measure
-        return LATENCY if any(map(LATENCY.is_known, self.runs)) else COST
+    @cached_property
+    def _whole_suite(self) -> _Group:
+        return self._split(self.runs[0].suite, np.arange(len(self.grid.cases)))
 
-    def _group_cases(self) -> Iterator[tuple[str, Indices, Indices]]:
-        """Each workload's name, the cases that choose, and the held-out cases that check."""
-        chosen, held_out = np.flatnonzero(~self.is_held_out), np.flatnonzero(self.is_held_out)
+    def _group_cases(self) -> Iterator[_Group]:
         if self.design.per == "suite":
-            yield self.runs[0].suite, chosen, held_out
+            yield self._whole_suite
         elif self.design.per == "case":
-            yield from (
-                (self.grid.cases[case], chosen[place : place + 1], held_out[:0]) for place, case in enumerate(chosen)
-            )
+            for case in self._whole_suite.chosen.columns.tolist():
+                yield _Group(self.grid.cases[case], CaseSet(np.array([case])), _NO_CASES)
         else:
-            members = defaultdict(list)
-            untagged = np.ones(len(self.grid.cases), np.bool_)
-            for run in self.runs:
-                for tag, cases in run.columns.cohorts.items():
-                    members[tag].append(self.grid.columns_of(run)[cases])
-                    untagged[members[tag][-1]] = False
-            tagged = [(tag, np.unique(np.concatenate(members[tag]))) for tag in sorted(members)]
-            for tag, cases in [*tagged, ("(untagged)", np.flatnonzero(untagged))]:
-                yield tag, cases[~self.is_held_out[cases]], cases[self.is_held_out[cases]]
+            yield from (self._split(tag, cases) for tag, cases in _cases_by_tag(self.runs, self.grid))
 
-    def _decide(self, name: str, chosen: Indices, held_out: Indices, workloads: int) -> Workload:
-        ordered = sorted((self._assess(run, chosen) for run in self.runs), key=_merit)
-        eligible = [each for each in ordered if each.shortfall is None]
-        pick, runner_up = [*eligible, None, None][:2]
-        rivals, holdout, confirmation = [], None, None
+    def _split(self, name: str, cases: Indices) -> _Group:
+        """A case that no run has could have any tag, so it counts in every group."""
+        unedited = cases[~self._is_edited[cases]]
+        is_held_out = self._is_held_out[unedited]
+        chosen = CaseSet(unedited[~is_held_out], self._chosen_never_run)
+        return _Group(name, chosen, CaseSet(unedited[is_held_out], self._held_out_never_run))
+
+    def _decide(self, group: _Group, workloads: int) -> Workload:
+        qualified, others = _sort_out(self.assessor, self.runs, group.chosen)
+        ordered = qualified + others
+        pick = qualified[0] if qualified else None
+        runner_up = qualified[1] if len(qualified) > 1 else None
+        checks = Checks(self.design, [], None, None)
         if pick:
             candidates = sum(each.scored > 0 for each in ordered)
+            rivals = []
             if runner_up:
-                rivals.append(
-                    self._weigh("runner-up", runner_up.run, pick.run, chosen, math.comb(candidates, 2) * workloads)
-                )
+                pairs = math.comb(candidates, 2)
+                rivals.append(self._weigh("runner-up", runner_up.run, pick.run, group.chosen, pairs * workloads))
             if self.baseline and self.baseline is not pick.run:
-                rivals.append(
-                    self._weigh("baseline", self.baseline, pick.run, chosen, max(1, candidates - 1) * workloads)
-                )
-            holdout = self._assess(pick.run, held_out) if len(held_out) else None
-            confirmation = self._confirm(rivals, holdout)
-        return Workload(name, len(chosen), ordered, _front(ordered), pick, runner_up, rivals, holdout, confirmation)
+                pairs = max(1, candidates - 1)
+                rivals.append(self._weigh("baseline", self.baseline, pick.run, group.chosen, pairs * workloads))
+            holdout = self.assessor.assess(pick.run, group.held_out) if group.held_out.size else None
+            checks = Checks(self.design, rivals, holdout, self._recheck(pick.run, group.chosen))
+        return Workload(group.name, len(group.chosen.columns), ordered, self._front(ordered), pick, runner_up, checks)
 
-    def _assess(self, run: Run, cases: Indices) -> Configuration:
-        own = self._places[run][cases]
-        own = own[own >= 0]
-        rows, primary = _rows_of(run, own), run.summary.primary
-        rows = rows[~np.isnan(run.scores(run.primary)[rows])]
-        pass_rate = estimate_mean(primary.case_pass_rates[own], (0, 1), is_rate=True) if primary else Estimate(0)
-        spend, tie_breaker = (median_of(values[rows]) for values in self._spent[run])
-        unseen = 0 if self.design.per == "case" else self._never_run
-        required = self.design.min_results or (len(cases) + unseen) * self._repetitions
-        shortfall: Shortfall | None = None
-        if len(rows) < required:
-            shortfall = "too few results"
-        elif pass_rate.mean is None:
-            shortfall = "no pass rate"
-        elif not self.reaches_floor(pass_rate.mean):
-            shortfall = "below the floor"
-        elif spend is None:
-            shortfall = "unknown spend"
-        return Configuration(run, len(rows), required, pass_rate, spend, tie_breaker, shortfall)
+    def _weigh(self, role: Role, rival: Run, pick: Run, cases: CaseSet, family: int) -> Rival:
+        if (rival, pick) not in self._contests:
+            self._contests[rival, pick] = contest_of(rival, pick, self.design.metric)
+        in_rival, in_pick = self.assessor.own_cases(rival, cases), self.assessor.own_cases(pick, cases)
+        return Rival(role, weigh_pick(self._contests[rival, pick].among(in_rival, in_pick), family))
 
-    def reaches_floor(self, rate: float) -> bool:
-        return rate >= self.design.min_pass_rate - _SLACK
+    def _recheck(self, run: Run, cases: CaseSet) -> Recheck | None:
+        assessor = self._own_assessor
+        if assessor is None:
+            return None
+        pick = assessor.assess(run, cases)
+        qualified, _ = _sort_out(assessor, self.runs, cases)
+        is_dearer = qualified and pick.spend.average is not None and _price(qualified[0].spend) < pick.spend.average
+        return Recheck(pick, assessor.shortfall(pick), qualified[0] if is_dearer else None)
 
-    def holds_out(self, workload: Workload) -> bool | None:
-        """Whether the pick reaches the floor on the held-out cases too, if that is known."""
-        rate = workload.holdout.pass_rate.mean if workload.holdout else None
-        return None if rate is None else self.reaches_floor(rate)
+    def _front(self, configurations: list[Configuration]) -> list[Configuration]:
+        known, points = [], []
+        for each in configurations:
+            spend, rate = each.spend.average, self.assessor.deciding_rate(each)
+            if spend is not None and rate is not None:
+                known.append(each)
+                points.append((spend, rate))
+        return [known[index] for index in pareto_front(points)]
 
-    def _weigh(
-        self, role: Literal["runner-up", "baseline"], rival: Run, pick: Run, cases: Indices, family: int
-    ) -> Rival:
-        if (rival, pick) not in self._comparisons:
-            self._comparisons[rival, pick] = Comparison(rival, pick, self.design.metric)
-        comparison, own = self._comparisons[rival, pick], self._places[rival][cases]
-        own = own[own >= 0]
-        effect = comparison.effect.among_a(own)
-        corrected = correct_for_pick(effect.decision, family)
-        no_worse = corrected.verdict == "better" or is_no_worse(effect, family)
-        return Rival(role, Evidence(comparison, effect, corrected, own), no_worse)
+    def _average(self, factor: str, level: str, configurations: list[Configuration]) -> FactorEffect:
+        rates = [each.pass_rate.mean for each in configurations if each.pass_rate.mean is not None]
+        at_worst = None
+        if rates and any(each.scored < each.due for each in configurations):
+            at_worst = fmean(each.sure_rate or 0 for each in configurations)
+        return FactorEffect(
+            factor,
+            level,
+            len(configurations),
+            fmean(rates) if rates else None,
+            at_worst,
+            self._average_spend(configurations),
+        )
 
-    def _confirm(self, rivals: list[Rival], holdout: Configuration | None) -> Confirmation:
-        at_best = holdout.pass_rate.high if holdout else None
-        if any(rival.beats_pick for rival in rivals) or (at_best is not None and not self.reaches_floor(at_best)):
-            return "contradicted"
-        return "confirmed" if rivals and all(rival.no_worse for rival in rivals) else "undecided"
-
-
-def factors_of(run: Run) -> dict[str, str]:
-    return run.header.experiment.factors if run.header.experiment else {}
+    def _average_spend(self, configurations: list[Configuration]) -> float | None:
+        """Unknown if that of any configuration that ran is, or the level would look as cheap as its priced part."""
+        spends = [each.spend.average for each in configurations if each.spend.attempted]
+        known = [spend for spend in spends if spend is not None]
+        if not known or (self.method.counts_missing and len(known) < len(spends)):
+            return None
+        return median(known) if self.method.average == "median" else fmean(known)
 
 
-def _rows_of(run: Run, cases: Indices) -> Indices:
-    starts = run.first_rows[cases]
-    counts = run.first_rows[cases + 1] - starts
-    rows: Indices = np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
-    return rows
+def _find_edited(runs: Sequence[Run], grid: CaseGrid) -> Mask:
+    versions, is_edited = CaseVersions(grid), np.zeros(len(grid.cases), np.bool_)
+    for run in runs:
+        is_edited[versions.edited_in(run)] = True
+        versions.note(run)
+    return is_edited
 
 
-def _merit(each: Configuration) -> tuple[bool, float, float]:
-    spend = math.inf if each.spend is None else each.spend
-    if each.shortfall is None:
-        return False, spend, math.inf if each.tie_breaker is None else each.tie_breaker
-    return True, 1 if each.pass_rate.mean is None else -each.pass_rate.mean, spend
+def _cases_by_tag(runs: Sequence[Run], grid: CaseGrid) -> Iterator[tuple[str, Indices]]:
+    members = defaultdict(list)
+    is_untagged = np.ones(len(grid.cases), np.bool_)
+    for run in runs:
+        for tag, cases in run.columns.cohorts.items():
+            columns = grid.columns_of(run)[cases]
+            members[tag].append(columns)
+            is_untagged[columns] = False
+    yield from ((tag, np.unique(np.concatenate(members[tag]))) for tag in sorted(members))
+    yield "(untagged)", np.flatnonzero(is_untagged)
 
 
-def _front(configurations: list[Configuration]) -> list[Configuration]:
-    known = [
-        (each, (each.spend, each.pass_rate.mean))
-        for each in configurations
-        if each.spend is not None and each.pass_rate.mean is not None
-    ]
-    return [known[index][0] for index in pareto_front([point for _, point in known])]
+def _sort_out(
+    assessor: Assessor, runs: Sequence[Run], cases: CaseSet
+) -> tuple[list[Configuration], list[Configuration]]:
+    """The configurations that qualify, cheapest first, and the others, best first."""
+
+    def by_rate(each: Configuration) -> tuple[float, float]:
+        rate = assessor.deciding_rate(each)
+        return math.inf if rate is None else -rate, _price(each.spend)
+
+    qualified, others = [], []
+    for run in runs:
+        each = assessor.assess(run, cases)
+        if assessor.shortfall(each):
+            others.append(each)
+        else:
+            qualified.append(each)
+    qualified.sort(key=lambda each: (_price(each.spend), _price(each.tie_breaker)))
+    return qualified, sorted(others, key=by_rate)
 
 
-def _average(factor: str, level: str, configurations: list[Configuration]) -> FactorEffect:
-    rates = [each.pass_rate.mean for each in configurations if each.pass_rate.mean is not None]
-    spends = [each.spend for each in configurations if each.spend is not None]
-    return FactorEffect(
-        factor, level, len(configurations), fmean(rates) if rates else None, median(spends) if spends else None
-    )
+def _price(spending: Spending) -> float:
+    """For ordering: what is unknown comes last."""
+    return math.inf if spending.average is None else spending.average

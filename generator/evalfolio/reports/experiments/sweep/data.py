@@ -8,15 +8,9 @@ from typing_extensions import TypedDict
 from evalfolio.render.numbers import rounded, rounded_per_result
 from evalfolio.render.shapes import Count, Rate
 from evalfolio.reports.experiments.data import EvidenceData, evidence_data
-from evalfolio.reports.experiments.sweep.analysis import (
-    Configuration,
-    Confirmation,
-    FactorEffect,
-    Rival,
-    Shortfall,
-    Sweep,
-    Workload,
-)
+from evalfolio.reports.experiments.sweep.analysis import Confirmation, FactorEffect, Rival, Sweep, Workload
+from evalfolio.reports.experiments.sweep.configurations import Configuration, Shortfall
+from evalfolio.reports.experiments.sweep.wording import objections
 from evalfolio.runs.designs import Spend
 
 
@@ -24,10 +18,15 @@ class FiguresData(TypedDict):
     """One configuration on some of the cases."""
 
     scored: Count
+    unscored: Count
+    not_run: Count
     pass_rate: Rate | None
     low: Rate | None
     high: Rate | None
+    at_worst: Rate | None
+    """The pass rate if every unscored and not-run result had failed. Null if there is none."""
     spend: float | None
+    """Per result. Null unless every result that spent something says how much."""
 
 
 class ConfigurationData(FiguresData):
@@ -41,12 +40,14 @@ class ConfigurationData(FiguresData):
 
 class HoldoutData(FiguresData):
     reaches_floor: bool | None
+    """At worst."""
 
 
 class RivalData(EvidenceData):
     """B is the pick."""
 
     no_worse: bool
+    """Than the margin, even if the pick's missing results had got the worst score."""
 
 
 class WorkloadData(TypedDict):
@@ -59,6 +60,8 @@ class WorkloadData(TypedDict):
     best_effort: str | None
     """The nearest to qualifying, where none does."""
     confirmation: Confirmation | None
+    objections: list[str]
+    """What speaks against the pick, in words."""
     pareto: list[str]
     against_runner_up: RivalData | None
     against_baseline: RivalData | None
@@ -72,6 +75,7 @@ class FactorEffectData(TypedDict):
     level: str
     configurations: Count
     pass_rate: Rate | None
+    at_worst: Rate | None
     spend: float | None
 
 
@@ -86,6 +90,12 @@ class SweepData(TypedDict):
     holdout: list[str]
     measure: str
     """What `spend` is. It differs from `minimise` where no result has a cost."""
+    average: Literal["mean", "median"]
+    """How `spend` is averaged over results."""
+    rules_of: str
+    """The tool whose rules made the picks."""
+    edited: list[str]
+    """Cases that are not the same in every run, and are left out."""
     workloads: list[WorkloadData]
     factor_effects: list[FactorEffectData]
 
@@ -102,6 +112,9 @@ def sweep_data(sweep: Sweep) -> SweepData:
         "baseline": sweep.baseline.variant if sweep.baseline else None,
         "holdout": design.holdout,
         "measure": sweep.measure.scale.name,
+        "average": sweep.method.average,
+        "rules_of": sweep.method.tool,
+        "edited": sweep.edited,
         "workloads": [_workload_data(sweep, each) for each in sweep.workloads],
         "factor_effects": [_factor_data(sweep, each) for each in sweep.factor_effects],
     }
@@ -121,10 +134,11 @@ def sweep_records(data: SweepData) -> Iterator[dict[str, Any]]:
 
 
 def _workload_data(sweep: Sweep, workload: Workload) -> WorkloadData:
-    rivals = {each.role: _rival_data(each) for each in workload.rivals}
+    checks = workload.checks
+    rivals = {each.role: _rival_data(each) for each in checks.rivals}
     holdout: HoldoutData | None = None
-    if workload.holdout:
-        holdout = {**_figures_data(sweep, workload.holdout), "reaches_floor": sweep.holds_out(workload)}
+    if checks.holdout:
+        holdout = {**_figures_data(sweep, checks.holdout), "reaches_floor": checks.holdout_reaches_floor}
     return {
         "workload": workload.name,
         "cases": workload.cases,
@@ -132,6 +146,7 @@ def _workload_data(sweep: Sweep, workload: Workload) -> WorkloadData:
         "runner_up": _name(workload.runner_up),
         "best_effort": _name(workload.best_effort),
         "confirmation": workload.confirmation,
+        "objections": list(objections(sweep, checks)),
         "pareto": [each.run.variant for each in workload.front],
         "against_runner_up": rivals.get("runner-up"),
         "against_baseline": rivals.get("baseline"),
@@ -145,28 +160,32 @@ def _name(configuration: Configuration | None) -> str | None:
 
 
 def _rival_data(rival: Rival) -> RivalData:
-    return {**evidence_data(rival.evidence), "no_worse": rival.no_worse}
+    return {**evidence_data(rival.evidence), "no_worse": rival.evidence.is_no_worse}
 
 
 def _configuration_data(sweep: Sweep, each: Configuration) -> ConfigurationData:
+    shortfall = sweep.assessor.shortfall(each)
     return {
         "id": each.run.id,
         "variant": each.run.variant,
         "factors": each.factors,
         **_figures_data(sweep, each),
-        "tie_breaker": rounded_per_result(each.tie_breaker, sweep.tie_breaker.scale.unit),
-        "eligible": each.shortfall is None,
-        "shortfall": each.shortfall,
+        "tie_breaker": rounded_per_result(each.tie_breaker.average, sweep.tie_breaker.scale.unit),
+        "eligible": shortfall is None,
+        "shortfall": shortfall,
     }
 
 
 def _figures_data(sweep: Sweep, each: Configuration) -> FiguresData:
     return {
         "scored": each.scored,
+        "unscored": each.unscored,
+        "not_run": each.not_run,
         "pass_rate": rounded(each.pass_rate.mean),
         "low": rounded(each.pass_rate.low),
         "high": rounded(each.pass_rate.high),
-        "spend": rounded_per_result(each.spend, sweep.measure.scale.unit),
+        "at_worst": rounded(each.at_worst),
+        "spend": rounded_per_result(each.spend.average, sweep.measure.scale.unit),
     }
 
 
@@ -176,5 +195,6 @@ def _factor_data(sweep: Sweep, effect: FactorEffect) -> FactorEffectData:
         "level": effect.level,
         "configurations": effect.configurations,
         "pass_rate": rounded(effect.pass_rate),
+        "at_worst": rounded(effect.at_worst),
         "spend": rounded_per_result(effect.spend, sweep.measure.scale.unit),
     }
