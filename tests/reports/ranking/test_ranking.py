@@ -140,12 +140,12 @@ def test_a_run_with_few_of_the_cases_wins_if_it_wins_even_so():
     assert headline(build(), COMPARE).startswith("cut is best with 100.0%")
 
 
-def test_the_leader_is_not_plainly_best_when_it_is_worse_on_another_metric():
+def test_the_leader_is_not_called_best_when_it_is_worse_on_another_metric():
     write_run("a", with_metrics(accuracy=passing(20, 40), safe=[1] * 40))
     write_run("b", with_metrics(accuracy=passing(38, 40), safe=[0] * 40))
     site = build()
 
-    assert headline(site, COMPARE).startswith("b is best on accuracy")
+    assert headline(site, COMPARE).startswith("b leads with 95.0% on accuracy: better than a.")
     assert "On safe, b is worse than a." in headline(site, COMPARE)
     assert page_data(site, COMPARE)["leader_worse_on"] == {"safe": ["a"]}
     assert "metric=safe" in (site / "suites/suite/metrics/safe.html").read_text("utf-8")

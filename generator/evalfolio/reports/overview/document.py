@@ -72,7 +72,8 @@ def _sentence(overview: Overview) -> Answer:
         is_alone=not others,
         is_outscored=bool(overview.outscoring_leader),
     )
-    answer = leader_sentence(lead, "best" if overview.lacked_by(leader) else "best overall")
+    best = "best" if overview.lacked_by(leader) else "best overall"
+    answer = leader_sentence(lead, None if overview.leader_worse_on else best)
     tone = "warn" if overview.leader_worse_on else answer.tone
     return replace(answer, rest=" ".join([answer.rest, *_reservations(overview)]), tone=tone)
 

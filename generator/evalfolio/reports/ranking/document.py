@@ -45,7 +45,7 @@ def ranking_sentence(ranking: Ranking) -> Answer:
         is_alone=len(ranking.runs) == 1,
         is_outscored=bool(ranking.outscoring_leader),
     )
-    answer = leader_sentence(lead, f"best on {ranking.scale.name}" if ranking.leader_worse_on else "best")
+    answer = leader_sentence(lead, None if ranking.leader_worse_on else "best")
     tone = "warn" if ranking.leader_worse_on or ranking.scale.outside else answer.tone
     return replace(answer, rest=" ".join([answer.rest, *_reservations(ranking)]), tone=tone)
 

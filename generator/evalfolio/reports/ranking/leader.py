@@ -28,8 +28,11 @@ class Lead:
     """Some row shows a better score, which rests on other cases or on missing results."""
 
 
-def leader_sentence(lead: Lead, best: str) -> Answer:
-    """`best` is what to call a leader that has beaten all the others, such as "best overall"."""
+def leader_sentence(lead: Lead, best: str | None) -> Answer:
+    """`best` is what to call a leader that has beaten all the others, such as "best overall".
+
+    It is None where the leader has lost on another metric.
+    """
     name, score = lead.name, lead.score
     if ahead := [rival for rival, pair in lead.against.items() if pair.verdict == "better"]:
         loss = f"is worse than {name_list(ahead)} on the cases that both ran"
@@ -41,7 +44,7 @@ def leader_sentence(lead: Lead, best: str) -> Answer:
     if close:
         return _without_winner(lead, close)
     beaten = name_list(lead.ranked) if len(lead.ranked) == 1 else f"all {len(lead.ranked)} other ranked variants"
-    if lead.is_outscored:
+    if lead.is_outscored or best is None:
         return Answer(f"{name} leads", f" with {score}: better than {beaten}.")
     return Answer(f"{name} is {best}", f" with {score}: better than {beaten}.", "good")
 

@@ -25,24 +25,26 @@ class SharedCases:
     """Not the same in all the runs."""
     unedited_in: dict[Run, Mask]
     """Per run, the chosen cases that it has as they were chosen."""
+    members: list[Run]
+    """The runs that had a say in the choice."""
 
 
 def choose_shared_cases(runs: Sequence[Run], grid: CaseGrid) -> SharedCases:
     """None are chosen where there are several runs, and no two of them share an unedited case."""
     if not runs:
-        return SharedCases(grid.nothing(), grid.nothing(), {})
+        return SharedCases(grid.nothing(), grid.nothing(), {}, [])
     ordered = _most_typical_first(runs, grid)
     first_of_each_version = {version_of_cases(run): run for run in reversed(ordered)}.values()
     for first in (run for run in ordered if run in first_of_each_version):
-        shared, members = _gather([first, *(run for run in ordered if run is not first)], grid)
-        if members >= min(2, len(runs)):
+        shared = _gather([first, *(run for run in ordered if run is not first)], grid)
+        if len(shared.members) >= min(2, len(runs)):
             return shared
     nothing, versions = grid.nothing(), CaseVersions(grid)
     edited = grid.nothing()
     for run in ordered:
         edited[versions.edited_in(run)] = True
         versions.note(run)
-    return SharedCases(nothing, edited, dict.fromkeys(runs, nothing))
+    return SharedCases(nothing, edited, dict.fromkeys(runs, nothing), [])
 
 
 def _most_typical_first(runs: Sequence[Run], grid: CaseGrid) -> list[Run]:
@@ -58,11 +60,12 @@ def _most_typical_first(runs: Sequence[Run], grid: CaseGrid) -> list[Run]:
     return sorted(runs, key=lambda run: (typicality(run), time_order(run)), reverse=True)
 
 
-def _gather(runs: Sequence[Run], grid: CaseGrid) -> tuple[SharedCases, int]:
-    """Narrow the cases down run by run. Also gives how many of the runs had a say."""
+def _gather(runs: Sequence[Run], grid: CaseGrid) -> SharedCases:
+    """Narrow the cases down run by run."""
     versions = CaseVersions(grid)
     chosen, edited, seen = ~grid.nothing(), grid.nothing(), grid.nothing()
-    members, fewest = 0, 1.0
+    members: list[Run] = []
+    fewest = 1.0
     unedited = {}
     for run in runs:
         changed = grid.nothing()
@@ -70,11 +73,12 @@ def _gather(runs: Sequence[Run], grid: CaseGrid) -> tuple[SharedCases, int]:
         unedited[run] = grid.cases_of(run) & ~changed
         # The cases that a run never got to stay in, as missing results.
         remaining = chosen & (~changed if run.falls_short else unedited[run])
-        if np.count_nonzero(remaining) >= fewest:
+        overlaps = not members or (unedited[run] & chosen & seen).any()
+        if overlaps and np.count_nonzero(remaining) >= fewest:
             versions.note(run)
             chosen, edited, seen = remaining, edited | changed, seen | unedited[run]
-            members += 1
-            if members == 2:
+            members.append(run)
+            if len(members) == 2:
                 fewest = max(1, LEAST_SHARE * np.count_nonzero(chosen))
     chosen &= seen
-    return SharedCases(chosen, edited, {run: has & chosen for run, has in unedited.items()}), members
+    return SharedCases(chosen, edited, {run: has & chosen for run, has in unedited.items()}, members)

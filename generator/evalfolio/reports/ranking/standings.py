@@ -49,7 +49,7 @@ def unranked(run: Run, metric: str | None, because: str) -> Standing:
 
 
 def rank_runs(metrics: Mapping[Run, str | None], scale: Scale, shared: SharedCases, grid: CaseGrid) -> list[Standing]:
-    """Best first. A run that has under half of the shared cases is only ranked if it wins even so."""
+    """Best first. A run that has too few of the shared cases is only ranked if it wins even so."""
     total = int(np.count_nonzero(shared.chosen))
     if total == 0:
         because = "edited cases" if shared.edited.any() else "other cases"
@@ -61,7 +61,8 @@ def rank_runs(metrics: Mapping[Run, str | None], scale: Scale, shared: SharedCas
     others = []
     for each in measured:
         has = int(np.count_nonzero(shared.unedited_in[each.run]))
-        if each.estimate.mean is None or (ranked and has < LEAST_SHARE * total):
+        has_too_few = each.run not in shared.members or has < LEAST_SHARE * total
+        if each.estimate.mean is None or (ranked and has_too_few):
             others.append(unranked(each.run, each.metric, _describe_lack(each, has, total)))
         else:
             is_tied = bool(ranked) and _order(ranked[-1], scale) == _order(each, scale)
