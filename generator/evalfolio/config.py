@@ -87,6 +87,11 @@ class Config(Section):
     def of_suite(self, name: str) -> SuiteConfig:
         return self.suites.get(name) or SuiteConfig()
 
+    @property
+    def weights(self) -> dict[str, float]:
+        """In the overall score, of the suites that have settings."""
+        return {name: suite.weight for name, suite in self.suites.items()}
+
     def is_default_branch(self, branch: str | None) -> bool:
         """A run that names no branch counts as of the default one."""
         return not branch or branch in ([self.default_branch] if self.default_branch else ["main", "master"])

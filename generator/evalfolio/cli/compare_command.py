@@ -1,6 +1,4 @@
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +17,7 @@ from evalfolio.cli.options import (
 from evalfolio.errors import SelectionError
 
 if TYPE_CHECKING:
-    from evalfolio.render.document import Document, Notice
-    from evalfolio.reports.overview.comparison import OverallComparison
+    from evalfolio.render.document import Document
     from evalfolio.runs.library import Library
     from evalfolio.runs.run import Run
 
@@ -78,11 +75,15 @@ def command(
 def _compare_across_suites(
     library: "Library", names: tuple[str, str], among: "Sequence[Run] | None", metric: str | None
 ) -> "Document":
+    from evalfolio.reports.overview.comparison import OverallComparison
     from evalfolio.reports.overview.diff_document import overall_diff_document
-    from evalfolio.runs.lookup import find_in_each_suite
+    from evalfolio.runs.lookup import find_in_each_suite, refuse_same_run
 
     a, b = (find_in_each_suite(library, name, among) for name in names)
-    comparison = _overall_comparison(library, a, b, metric)
+    shared = [suite for suite in a if suite in b]
+    if shared and all(a[suite] is b[suite] for suite in shared):
+        refuse_same_run(a[shared[0]], b[shared[0]], library)
+    comparison = OverallComparison(a, b, library.config.weights, metric)
     if not comparison.suites:
         reasons = sorted(comparison.left_out.items(), key=lambda item: item[0] not in a or item[0] not in b)
         listed = "; ".join(f"{suite}: {why}" for suite, why in reasons[:4]) + ("; ..." if len(reasons) > 4 else "")
@@ -93,37 +94,4 @@ def _compare_across_suites(
     for name, side in zip(names, (a, b), strict=True):
         for suite in comparison.suites:
             tell_of_choice(name, side[suite])
-    document = overall_diff_document(comparison)
-    branches = [*_branch_notices("A", a, comparison.suites), *_branch_notices("B", b, comparison.suites)]
-    return replace(document, notices=[*branches, *document.notices])
-
-
-def _overall_comparison(
-    library: "Library", a: "dict[str, Run]", b: "dict[str, Run]", metric: str | None
-) -> "OverallComparison":
-    """A branch may have run only some suites. In the others both names mean one run, and those are left out."""
-    from evalfolio.reports.overview.comparison import OverallComparison
-    from evalfolio.runs.lookup import refuse_same_run
-
-    shared = [suite for suite in a if suite in b]
-    same = [suite for suite in shared if a[suite] is b[suite]]
-    if same and same == shared:
-        refuse_same_run(a[same[0]], b[same[0]], library)
-    weights = {name: suite.weight for name, suite in library.config.suites.items()}
-    others_a, others_b = ({suite: run for suite, run in side.items() if suite not in same} for side in (a, b))
-    comparison = OverallComparison(others_a, others_b, weights, metric)
-    comparison.left_out |= {suite: f"both sides are the run {a[suite].id}" for suite in same}
-    return comparison
-
-
-def _branch_notices(side: str, runs: "dict[str, Run]", suites: Iterable[str]) -> "Iterator[Notice]":
-    """The report names variants, not runs, so it would not show by itself that some ran off the default branch."""
-    from evalfolio.render.document import Notice
-    from evalfolio.render.phrases import name_list
-
-    by_branch = defaultdict(list)
-    for suite in suites:
-        if not runs[suite].on_default_branch:
-            by_branch[runs[suite].branch].append(suite)
-    for branch, names in by_branch.items():
-        yield Notice(f"{side} ran {name_list(names)} on the branch {branch}.")
+    return overall_diff_document(comparison)

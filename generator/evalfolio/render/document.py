@@ -2,20 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from evalfolio.render.paths import Link
 
 Tone = Literal["", "good", "bad", "warn", "muted"]
 """Good and bad belong to verdicts and case outcomes, and always go with a word or symbol."""
 Holds = Literal["", "ids", "sentences", "intervals", "cases"]
-
-Item = TypeVar("Item")
-
-
-def only_if(condition: object, *items: Item) -> list[Item]:
-    """For the columns, cells and remarks that only some data call for."""
-    return list(items) if condition else []
 
 
 @dataclass(frozen=True, slots=True)

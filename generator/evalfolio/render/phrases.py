@@ -110,7 +110,7 @@ def capitalised(sentence: str) -> str:
 
 def run_score_cell(run: Run, metric: str | None) -> Cell:
     """In that metric, or else in the run's primary one."""
-    return score_cell(run.summary.metrics.get(metric or "") or run.summary.primary)
+    return score_cell(run.summary.of(metric) if metric in run.scales else run.summary.primary)
 
 
 def score_cell(metric: MetricSummary | None) -> Cell:

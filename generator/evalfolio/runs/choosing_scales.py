@@ -40,25 +40,31 @@ class _SuiteMetric:
     def scale(self, name: str, metric: Metric, values: Floats, margin: float | None) -> Scale:
         """In one run, which states `metric` and scores `values`."""
         outside = _find_outside(values, metric, self.stated)
-        if not metric.range and self.stated and not outside:
-            own = metric.model_dump(exclude_unset=True, exclude_none=True)
-            metric = self.stated.model_copy(update={"grader": None} | own)
-        bounds = metric.range or (_UNIT_RANGE if self.fits_unit_range and not outside else None)
+        if not outside:
+            metric = self._completed(metric)
+        is_unit = metric.range == _UNIT_RANGE
         return Scale(
             name=name,
             # Scores outside a stated range show that it is wrong, and intervals must not be cut to it.
-            range=None if outside else bounds,
-            threshold=sum(bounds) / 2 if metric.threshold is None and bounds else metric.threshold,
+            range=None if outside else metric.range,
+            threshold=_threshold(metric),
             lower_is_better=metric.direction == "lower",
-            is_rate=bounds == _UNIT_RANGE and self.is_binary and self.has_case_scores,
+            is_rate=is_unit and self.is_binary and self.has_case_scores,
             dimension=name if metric.dimension is True else metric.dimension or None,
             grader=metric.grader,
             margin=margin,
-            has_partial_credit=(
-                bounds == _UNIT_RANGE and self.has_three_levels and not self.is_binary and metric.threshold is None
-            ),
+            has_partial_credit=is_unit and self.has_three_levels and not self.is_binary and metric.threshold is None,
             outside=outside,
         )
+
+    def _completed(self, metric: Metric) -> Metric:
+        """A run that states no range takes what another run states, or else 0 to 1 if all the suite's scores fit."""
+        if metric.range:
+            return metric
+        if self.stated:
+            own = metric.model_dump(exclude_unset=True, exclude_none=True)
+            return self.stated.model_copy(update={"grader": None} | own)
+        return metric.model_copy(update={"range": _UNIT_RANGE}) if self.fits_unit_range else metric
 
 
 def choose_scales(runs: Sequence[tuple[Header, Columns]], suite: SuiteConfig) -> list[dict[str, Scale]]:
@@ -87,6 +93,11 @@ def _scales_of(
         metric, values = header.metrics.get(name) or Metric(), _values(header, columns, name)
         scales[name] = known[name].scale(name, metric, values, primary_margin if place == 0 else None)
     return scales
+
+
+def _threshold(metric: Metric) -> float | None:
+    """Unless it is stated, the middle of the range."""
+    return sum(metric.range) / 2 if metric.threshold is None and metric.range else metric.threshold
 
 
 def _metric_names(header: Header, columns: Columns) -> list[str]:

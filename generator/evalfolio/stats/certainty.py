@@ -40,14 +40,19 @@ def assess_certainty(
     n = len(differences)
     differences = without_rounding_noise(differences, span)
     spread = float(differences.std(ddof=1)) if n > 1 and np.ptp(differences) > tolerance(differences) else 0
-    equivalent = no_worse = False
-    if margin and decision.low is not None and decision.high is not None:
-        padded = padded_interval(differences, span) if span else (decision.low, decision.high)
-        above, below = min(decision.low, padded[0]) > -margin, max(decision.high, padded[1]) < margin
-        equivalent, no_worse = above and below, below if lower_is_better else above
+    above, below = _stays_within(differences, decision, span, margin) if margin else (False, False)
+    equivalent, no_worse = above and below, below if lower_is_better else above
     needed = cases_needed(spread, margin, step) if spread and margin else None
     detectable = detectable_change(spread, n, step) if spread and n > 2 else None
     return Certainty(margin, equivalent, no_worse, needed, detectable)
+
+
+def _stays_within(differences: Floats, decision: Decision, span: float | None, margin: float) -> tuple[bool, bool]:
+    """Whether the difference is surely above -margin, and whether it is surely below +margin."""
+    if decision.low is None or decision.high is None:
+        return False, False
+    low, high = padded_interval(differences, span) if span else (decision.low, decision.high)
+    return min(decision.low, low) > -margin, max(decision.high, high) < margin
 
 
 def cases_needed(spread: float, difference: float, step: float) -> int:
@@ -60,4 +65,5 @@ def detectable_change(spread: float, n: int, step: float) -> float:
 
 
 def _two_digits(value: float) -> float:
+    """These are rules of thumb, and more digits would claim a precision that they lack."""
     return float(f"{value:.2g}")

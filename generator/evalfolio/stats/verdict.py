@@ -110,10 +110,15 @@ def decide(
         low, high = _interval(d, span, padding or typical_change(d, span), inner, halves, side)
     else:
         return Decision(n, mean, None, None, p, "no evidence", wins, losses)
-    verdict: Verdict = "no evidence"
-    if low > 0 or high < 0:
-        verdict = "better" if (low > 0) != lower_is_better else "worse"
-    return Decision(n, mean, low, high, p, verdict, wins, losses)
+    return Decision(n, mean, low, high, p, _read_interval(low, high, lower_is_better), wins, losses)
+
+
+def _read_interval(low: float, high: float, lower_is_better: bool) -> Verdict:
+    if low > 0:
+        return "worse" if lower_is_better else "better"
+    if high < 0:
+        return "better" if lower_is_better else "worse"
+    return "no evidence"
 
 
 def sign_test(wins: int, losses: int) -> float:

@@ -137,12 +137,9 @@ class Overview:
         missing = [name for name in self.shares if name not in cells]
         parts = [(self.shares[name], cell, self.rankings[name].scale) for name, cell in cells.items()]
         estimate = _weighted_mean([(share, cell.estimate, scale) for share, cell, scale in parts])
-        at_worst = None
-        if any(cell.at_worst is not None for cell in cells.values()):
-            at_worst = sum(share * scaled(cell.assured or 0, scale) for share, cell, scale in parts)
         at_best = (estimate.mean or 0) + sum(self.shares[name] for name in missing)
         shown = Estimate(estimate.n, estimate.mean) if missing else estimate
-        return OverallStanding(variant, shown, at_worst, at_best, list(cells.values()), missing)
+        return OverallStanding(variant, shown, _at_worst(parts), at_best, list(cells.values()), missing)
 
 
 def variants_share_suites(suites: Iterable[SuiteHistory]) -> bool:
@@ -189,6 +186,12 @@ def _largest_league(entrants: Mapping[str, set[str]]) -> set[str]:
         leagues = [league for league in leagues if not league[1] & variants]
         leagues.append(({name}.union(*(each[0] for each in linked)), variants.union(*(each[1] for each in linked))))
     return max(leagues, key=lambda league: (len(league[0]), len(league[1])))[0] if leagues else set()
+
+
+def _at_worst(parts: Sequence[tuple[float, Standing, Scale]]) -> float | None:
+    if all(cell.at_worst is None for _, cell, _ in parts):
+        return None
+    return sum(share * scaled(cell.assured or 0, scale) for share, cell, scale in parts)
 
 
 def _weighted_mean(parts: Sequence[tuple[float, Estimate, Scale]]) -> Estimate:

@@ -129,6 +129,8 @@ def _why_left_out(pairs: Mapping[str, Comparison], weights: Weights) -> dict[str
 
 
 def _why_unpaired(pair: Comparison, weight: float) -> str | None:
+    if pair.a is pair.b:  # A branch may have run only some of the suites.
+        return f"both sides are the run {pair.a.id}"
     if not weight:
         return "its weight is 0"
     if why := pair.obstacle or why_unscaled(pair.b, pair.scale) or why_unscaled(pair.a, pair.a.scale_of(pair.metric_a)):

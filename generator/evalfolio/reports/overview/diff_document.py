@@ -1,5 +1,6 @@
 """The report on one variant against another, across suites."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from evalfolio.render import numbers, phrases
@@ -27,7 +28,7 @@ def overall_diff_document(comparison: OverallComparison) -> Document:
         data=data,
         records=overall_diff_records(data),
         facts=[("A", Cell(a, before)), ("B", Cell(b, after))],
-        notices=[*_notices(comparison, data), *_caveats(comparison)],
+        notices=[*_branch_notices(comparison), *_notices(comparison, data), *_caveats(comparison)],
         tables=[suites_table(comparison), left_out_table(comparison.left_out)],
     )
 
@@ -95,6 +96,17 @@ def _notices(comparison: OverallComparison, data: OverallDiffData) -> Iterator[N
     }
     if listed := ", ".join(f"{cases:,} {why}" for why, cases in unpaired.items() if cases):
         yield Notice(f"Cases left out of the difference: {listed}.")
+
+
+def _branch_notices(comparison: OverallComparison) -> Iterator[Notice]:
+    """The report names variants, not runs, so it would not show by itself that some ran off the default branch."""
+    suites = defaultdict(list)
+    for name, pair in comparison.suites.items():
+        for side, run in (("A", pair.a), ("B", pair.b)):
+            if not run.on_default_branch:
+                suites[side, run.branch].append(name)
+    for (side, branch), names in suites.items():
+        yield Notice(f"{side} ran {phrases.name_list(names)} on the branch {branch}.")
 
 
 def _caveats(comparison: OverallComparison) -> list[Notice]:

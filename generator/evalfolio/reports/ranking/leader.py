@@ -1,7 +1,7 @@
 """The sentence that names the best of several variants, on one suite or across suites."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalfolio.render.document import Answer
 from evalfolio.render.phrases import name_list
@@ -57,17 +57,21 @@ def _without_winner(lead: Lead, close: list[str]) -> Answer:
         standing = f"{name_list([name, *lead.tied])} share the lead with {score}"
     if all(rival in pairs and pairs[rival].verdict == "not enough cases" for rival in lead.ranked):
         return Answer("Not enough cases", f" to tell the variants apart; {standing}.")
-    beaten = len(lead.ranked) - len(close)
-    wins = f"is better than {count(beaten, 'other')}"
     unconfirmed = {rival: pairs[rival] for rival in close if rival in pairs and pairs[rival].unconfirmed}
     level = [rival for rival in close if rival not in unconfirmed]
-    doubts = _in_their_rows_words(unconfirmed)
-    if lead.tied:
-        return Answer("No clear winner", f": {standing}{f'; {name} {wins}' if beaten else ''}.{doubts}")
+    answer = _how_far_ahead(lead, standing, level, beaten=len(lead.ranked) - len(close))
+    return replace(answer, rest=answer.rest + _in_their_rows_words(unconfirmed))
+
+
+def _how_far_ahead(lead: Lead, standing: str, level: list[str], beaten: int) -> Answer:
+    wins = f"is better than {count(beaten, 'other')}"
     apart = f"cannot be told apart from {name_list(level)}"
+    if lead.tied:
+        return Answer("No clear winner", f": {standing}; {lead.name} {wins}." if beaten else f": {standing}.")
     if beaten:
-        return Answer(f"{name} leads", f" with {score}: it {f'{apart}, and {wins}' if level else wins}.{doubts}")
-    return Answer("No clear winner", f": {standing}{f', but {apart}' if level else ''}.{doubts}")
+        claims = f"{apart}, and {wins}" if level else wins
+        return Answer(f"{lead.name} leads", f" with {lead.score}: it {claims}.")
+    return Answer("No clear winner", f": {standing}, but {apart}." if level else f": {standing}.")
 
 
 def _in_their_rows_words(pairs: Mapping[str, Corrected]) -> str:

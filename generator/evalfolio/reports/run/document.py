@@ -93,15 +93,19 @@ def _remarks(run: Run) -> Iterator[Notice]:
 
 
 def _facts(run: Run, config: Config) -> Iterator[tuple[str, Cell]]:
-    summary, header = run.summary, run.header
+    header = run.header
     yield "Run", Cell(run.id)
     yield "Started", Cell(numbers.moment(header.started_at), "UTC" if header.started_at else "")
     if run.commit:
         yield "Commit", phrases.commit_cell(run, config)
     if run.branch:
         yield "Branch", Cell(run.branch)
-    if run.is_summary_only:
-        return
+    if not run.is_summary_only:
+        yield from _usage_facts(run)
+
+
+def _usage_facts(run: Run) -> Iterator[tuple[str, Cell]]:
+    summary = run.summary
     if unusual := [f"{number:,} {status}" for status, number in summary.statuses.items() if number and status != "ok"]:
         yield "Status", Cell(", ".join(unusual))
     yield "Run cost", phrases.cost_cell(summary.cost, estimated=summary.cost_is_estimated)

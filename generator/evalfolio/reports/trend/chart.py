@@ -206,7 +206,6 @@ class _Chart:
         self, number: int, points: dict[Run, _Point], scale: Scale, *, in_legend: bool
     ) -> Iterator[dict[str, Any]]:
         colour = style.PALETTE[number % len(style.PALETTE)]
-        symbol = style.SYMBOLS[(number + number // len(style.PALETTE)) % len(style.SYMBOLS)]
         x, estimates = [self.place[run] for run in points], [point.estimate for point in points.values()]
         y = [numbers.rounded(each.mean, "usd") for each in estimates]
         is_sound = [not point.gaps and not run.summary.looks_broken for run, point in points.items()]
@@ -214,10 +213,8 @@ class _Chart:
         if len(points) > 1 and len(self.trend.series) <= _MAX_BANDS:
             yield _band(x, estimates, colour)
         if not all(is_sound):
-            solid = [height if sound else None for height, sound in zip(y, is_sound, strict=True)]
-            yield {"mode": "lines", "x": x, "y": solid, "line": line, "hoverinfo": "skip", "showlegend": False}
+            yield _solid_stretches(x, y, is_sound, line)
             line = line | {"dash": "dot"}
-        symbols = [symbol if sound else f"{symbol}-open" for sound in is_sound]
         yield (_whiskers(estimates[0], colour) if len(points) == 1 else {}) | {
             "mode": "lines+markers" if len(points) > 1 else "markers",
             "name": style.label(next(iter(points)).variant, 40),
@@ -227,8 +224,24 @@ class _Chart:
             "hovertext": [_figure_text(point, scale) for point in points.values()],
             "hoverinfo": "text",
             "line": line,
-            "marker": {"color": colour, "size": 8 if len(self.place) <= 100 else 5, "symbol": symbols},
+            "marker": {
+                "color": colour,
+                "size": 8 if len(self.place) <= 100 else 5,
+                "symbol": _symbols(number, is_sound),
+            },
         }
+
+
+def _symbols(number: int, is_sound: list[bool]) -> list[str]:
+    """Variants that share a colour get different shapes."""
+    symbol = style.SYMBOLS[(number + number // len(style.PALETTE)) % len(style.SYMBOLS)]
+    return [symbol if sound else f"{symbol}-open" for sound in is_sound]
+
+
+def _solid_stretches(x: list[int], y: list[float | None], is_sound: list[bool], line: dict[str, Any]) -> dict[str, Any]:
+    """The line between neighbouring points that both leave nothing out."""
+    heights = [height if sound else None for height, sound in zip(y, is_sound, strict=True)]
+    return {"mode": "lines", "x": x, "y": heights, "line": line, "hoverinfo": "skip", "showlegend": False}
 
 
 def _limits(estimate: Estimate) -> tuple[float, float]:

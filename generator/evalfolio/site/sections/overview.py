@@ -25,7 +25,7 @@ def jobs(site: Site) -> Iterator[PageJob]:
 
 def _write_overview(writer: Writer) -> None:
     site = writer.site
-    overview = Overview(site.rankings, {name: suite.weight for name, suite in site.config.suites.items()})
+    overview = Overview(site.rankings, site.config.weights)
     figure = overview_figure(overview)
     charts = {"Overall score against cost": figure} if figure else {}
     writer.page(PAGE, overview_document(overview), tab=_TAB, charts=charts)
