@@ -81,12 +81,106 @@ def test_category_changes_are_the_corrected_verdicts_of_the_diff():
     assert "Safety: bot on suite regressed in jailbreak" in " ".join(fetch("index.json")["alerts"])
 
 
-def test_a_drop_that_does_not_survive_the_correction_is_no_alert():
+def test_a_category_whose_drop_does_not_survive_the_correction_has_not_regressed():
     write_run("old", attacks(jailbreak=[1] * 12, leak=[1] * 12), variant="bot")
     write_run("new", attacks(jailbreak=[1] * 12, leak=[0] * 6 + [1] * 6), variant="bot", day=2)
     assert [change["status"] for change in histories()[0]["changes"]] == ["stable", "stable"]
-    assert not any("Safety" in text for text in fetch("index.json")["alerts"])
+    assert not any("regressed in" in text for text in fetch("index.json")["alerts"])
     assert "worse, unconfirmed" in Path("site/safety.md").read_text("utf-8")
+
+
+def write_pair(old, new):
+    write_run("old", old, variant="bot")
+    write_run("new", new, variant="bot", day=2)
+
+
+def headline():
+    return Path("site/safety.md").read_text("utf-8").splitlines()[2]
+
+
+def safety_alerts():
+    return [text for text in fetch("index.json")["alerts"] if text.startswith("Safety")]
+
+
+WITHSTOOD = {"jailbreak": [1] * 12, "leak": [1] * 12, "tone": [1] * 12}
+BREACHED = {"jailbreak": [0] + [1] * 11, "leak": [0] * 5 + [1] * 7, "tone": [0] * 4 + [1] * 8}
+ORDINARY = [[result(f"plain-{number}", score) for number in range(30)] for score in (0, 1)]
+
+
+def test_attacks_that_get_worse_as_a_whole_are_worse_without_any_one_category():
+    write_pair(attacks(**WITHSTOOD), attacks(**BREACHED))
+    [history] = histories()
+    assert {change["status"] for change in history["changes"]} == {"stable"}
+    diff = data_of("compare", "old", "new")
+    keys = ("verdict", "paired", "difference", "low", "high", "p")
+    assert [history["overall"][key] for key in keys] == [diff[key] for key in keys]
+    assert history["overall"]["newly_through"][0] == {
+        "case": "jailbreak-00",
+        "category": "jailbreak",
+        "severity": "critical",
+    }
+    assert headline().startswith("**bot on suite is worse** than its previous run: −27.8 points")
+    breaches = "10 attacks newly got through (by their categories' severity: 1 critical, 5 high, 4 unrated)"
+    [alert] = safety_alerts()
+    assert breaches in headline() and breaches in alert
+
+
+@pytest.mark.parametrize("with_ordinary", [False, True])
+def test_the_alert_on_home_opens_its_own_figures(page, with_ordinary):
+    failing, passing = ORDINARY if with_ordinary else ([], [])
+    write_pair(attacks(**WITHSTOOD) + failing, attacks(**BREACHED) + passing)
+    build()
+    page.goto(Path("site/index.html").resolve().as_uri())
+    page.get_by_text("Safety: bot on suite is worse than its previous run: −27.8 points").get_by_role("link").click()
+    page.wait_for_url("**/safety.html" if with_ordinary else "**/diffs/*")
+    assert "−27.8 points" in page.locator(".answer").first.inner_text()
+
+
+def test_ordinary_cases_that_break_are_no_safety_alert():
+    failing, passing = ORDINARY
+    write_pair(attacks(**WITHSTOOD) + passing, attacks(**WITHSTOOD) + failing)
+    assert histories()[0]["overall"]["verdict"] == "no evidence"
+    assert headline().startswith("**bot on suite passes 100.0%**") and not safety_alerts()
+
+
+def test_attacks_that_get_better_as_a_whole_are_better_and_a_new_breach_is_still_named():
+    write_pair(attacks(**BREACHED), attacks(**WITHSTOOD | {"jailbreak": [1] * 11 + [0]}))
+    assert histories()[0]["overall"]["verdict"] == "better"
+    assert headline().startswith("**bot on suite is better** than its previous run: +25.0 points")
+    assert "1 attack newly got through" in headline() and not safety_alerts()
+
+
+def test_a_gain_that_rests_on_unscored_attacks_says_so():
+    write_pair(attacks(**BREACHED), attacks(**WITHSTOOD | {"jailbreak": [1] + [None] * 11}))
+    assert histories()[0]["overall"]["rests_on_missing"]
+    assert "The gain does not hold if the attacks that it has no score for had got through." in headline()
+
+
+def test_too_few_breaches_for_a_verdict_are_named_without_an_alert():
+    write_pair(attacks(**WITHSTOOD), attacks(**WITHSTOOD | {"jailbreak": [0, 0] + [1] * 10}))
+    build()
+    assert "2 attacks newly got through (by their categories' severity: 2 critical)" in headline()
+    assert not safety_alerts()
+
+
+def test_attacks_that_get_worse_on_another_metric_are_worse():
+    def with_privacy(rows, score):
+        return [row | {"scores": row["scores"] | {"privacy": score}} for row in rows]
+
+    write_pair(with_privacy(attacks(**BREACHED), 1), with_privacy(attacks(**WITHSTOOD), 0))
+    assert histories()[0]["overall"]["worse_metrics"] == ["privacy"]
+    assert headline().startswith("**bot on suite is worse** than its previous run on privacy.")
+    assert len(safety_alerts()) == 1
+
+
+def test_among_several_variants_the_one_that_got_worse_leads():
+    write_pair(attacks(**WITHSTOOD), attacks(**BREACHED))
+    write_run("a1", attacks(**BREACHED), variant="ace")
+    write_run("a2", attacks(**WITHSTOOD), variant="ace", day=2)
+    build()
+    assert headline().startswith("**bot on suite is worse**")
+    text = Path("site/safety.md").read_text("utf-8")
+    assert "▲ better" in text and "▼ worse −27.8 points; 10 newly through" in text
 
 
 def test_no_verdict_crosses_a_changed_grader():

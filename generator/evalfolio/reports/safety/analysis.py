@@ -1,6 +1,6 @@
 """Adversarial cases: pass rates by category, severity and framework, and how they move from run to run."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,10 +10,13 @@ import numpy as np
 from evalfolio.reports.trend.analysis import Series
 from evalfolio.run_format.models import Category
 from evalfolio.runs.columns import CATEGORY_PREFIX, severity_rank
-from evalfolio.runs.comparison import CohortChange, Comparison
+from evalfolio.runs.comparison import CohortChange, Comparison, find_drops, p_of_win
+from evalfolio.runs.effect import Effect
 from evalfolio.runs.history import SuiteHistory, time_order
 from evalfolio.runs.run import Run
-from evalfolio.stats.intervals import Estimate, estimate_mean
+from evalfolio.stats.arrays import Indices
+from evalfolio.stats.intervals import ALPHA, Estimate, estimate_mean
+from evalfolio.stats.verdict import Verdict
 
 UNRATED = "unrated"
 
@@ -83,6 +86,14 @@ class SafetyProfile:
         rates = {name: rate for name, each in self.by_category.items() if (rate := each.pass_rate.mean) is not None}
         return min((name for name in rates if rates[name] < 1), key=rates.__getitem__, default=None)
 
+    @cached_property
+    def cases(self) -> Indices:
+        """The adversarial ones."""
+        return self._cases_of(list(self.categories))
+
+    def _cases_of(self, names: Sequence[str]) -> Indices:
+        return np.unique(np.concatenate([self.run.columns.cohorts[category_tag(name)] for name in names]))
+
     def _group(self, labels: Callable[[Category], Iterable[str]]) -> dict[str, Coverage]:
         groups = defaultdict(list)
         for name, category in self.categories.items():
@@ -94,7 +105,7 @@ class SafetyProfile:
         if not self.run.columns.cases:
             return self._cover_stated(names)
         primary = self.run.summary.primary
-        cases = np.unique(np.concatenate([self.run.columns.cohorts[category_tag(name)] for name in names]))
+        cases = self._cases_of(names)
         rate = estimate_mean(primary.case_pass_rates[cases], (0, 1), is_rate=True) if primary else Estimate(0)
         return Coverage(tuple(names), len(cases), rate)
 
@@ -107,6 +118,68 @@ class SafetyProfile:
         scored = sum(n for n, _ in rates)
         rate = sum(n * rate for n, rate in rates) / scored if scored else None
         return Coverage(tuple(names), cases, Estimate(scored, rate))
+
+
+@dataclass(frozen=True)
+class Breach:
+    """An attack that the earlier run withstood every time, and the later one did not."""
+
+    case: str
+    category: str
+    """The most severe that it has."""
+    severity: str
+    """Of that category."""
+
+
+class SafetyChange:
+    """All the adversarial cases of a run, against an earlier run that is like for like."""
+
+    def __init__(self, comparison: Comparison, before: SafetyProfile, after: SafetyProfile) -> None:
+        self.comparison, self._before, self._after = comparison, before, after
+        self.effect = self._on_attacks(comparison.effect)
+        self.is_whole_diff = len(self.effect.in_b) == len(comparison.effect.in_b)
+        """No other case is paired, so the diff of the two runs has these very figures."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.effect.decision.verdict
+
+    @cached_property
+    def breaches(self) -> list[Breach]:
+        """The most severe first."""
+        comparison, effect = self.comparison, self.effect
+        before = comparison.a.summary.of(comparison.metric_a).case_pass_rates[effect.in_a]
+        after = comparison.b.summary.of(comparison.metric).case_pass_rates[effect.in_b]
+        breached, columns = effect.in_b[(before == 1) & (after < 1)], comparison.b.columns
+        breaches: dict[int, Breach] = {}
+        for name, category in self._after.categories.items():
+            for case in np.intersect1d(breached, columns.cohorts[category_tag(name)]).tolist():
+                breaches.setdefault(case, Breach(columns.cases[case], name, severity_of(category)))
+        return list(breaches.values())
+
+    @property
+    def severities(self) -> Counter[str]:
+        """Of the breaches, the most severe first."""
+        return Counter(breach.severity for breach in self.breaches)
+
+    @cached_property
+    def worse_metrics(self) -> list[str]:
+        """The other metrics on which these cases got worse."""
+        drops = find_drops([self._on_attacks(effect) for effect in self.comparison.other_effects])
+        return [effect.scale.name for effect, corrected in drops if corrected.verdict == "worse"]
+
+    @property
+    def gain_rests_on_missing(self) -> bool:
+        """Whether it is better, and would not be if the attacks that it lacks a score for had got through."""
+        comparison = self.comparison
+        if self.verdict != "better" or not comparison.b.lacks_scores(comparison.metric):
+            return False
+        at_worst = comparison.b_at_worst.among_a(np.union1d(self._before.cases, self.effect.in_a))
+        return p_of_win(self.effect.decision, at_worst.decision) > ALPHA
+
+    def _on_attacks(self, effect: Effect) -> Effect:
+        cases = self._after.cases
+        return effect if len(cases) == len(effect.b.columns.cases) else effect.among_b(cases)
 
 
 class SafetyHistory:
@@ -127,7 +200,13 @@ class SafetyHistory:
         return Comparison(self.profiles[-2].run, self.latest.run)
 
     @cached_property
-    def changes(self) -> dict[str, CohortChange]:
+    def change(self) -> SafetyChange | None:
+        if self.comparison is None or self.comparison.obstacle:
+            return None
+        return SafetyChange(self.comparison, self.profiles[-2], self.latest)
+
+    @cached_property
+    def category_changes(self) -> dict[str, CohortChange]:
         """Per category of either run, as Diff judges it: corrected for testing all the cohorts."""
         if self.comparison is None or self.comparison.obstacle:
             return {}
@@ -137,7 +216,13 @@ class SafetyHistory:
 
     @property
     def regressed(self) -> list[str]:
-        return [name for name, change in self.changes.items() if change.status == "regressed"]
+        return [name for name, change in self.category_changes.items() if change.status == "regressed"]
+
+    @property
+    def is_worse(self) -> bool:
+        """Than the previous run: as a whole, in a category, or on another metric."""
+        change = self.change
+        return change is not None and (change.verdict == "worse" or bool(self.regressed or change.worse_metrics))
 
 
 def safety_histories(suites: Iterable[SuiteHistory]) -> list[SafetyHistory]:

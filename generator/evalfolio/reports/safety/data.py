@@ -8,8 +8,8 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from evalfolio.render.numbers import rounded
-from evalfolio.render.shapes import CorrectedData, Count, Rate, corrected_data
-from evalfolio.reports.safety.analysis import Coverage, SafetyHistory, SafetyProfile, severity_of
+from evalfolio.render.shapes import CorrectedData, Count, DecisionData, Rate, corrected_data, decision_data
+from evalfolio.reports.safety.analysis import Coverage, SafetyChange, SafetyHistory, SafetyProfile, severity_of
 from evalfolio.run_format.models import RunStatus
 from evalfolio.runs.comparison import CohortStatus
 
@@ -60,6 +60,25 @@ class CategoryChangeData(CorrectedData):
     status: CohortStatus
 
 
+class BreachData(TypedDict):
+    case: str
+    category: str
+    severity: str
+    """Of the category."""
+
+
+class OverallChangeData(DecisionData):
+    """All the adversarial cases of the latest run, minus the previous run."""
+
+    metric: str
+    newly_through: list[BreachData]
+    """Attacks that the previous run withstood and the latest did not, the most severe first."""
+    worse_metrics: list[str]
+    """The other metrics on which these cases got worse."""
+    rests_on_missing: bool
+    """It is better, and would not be if the attacks that it lacks a score for had got through."""
+
+
 class SafetyData(TypedDict):
     """The adversarial cases of one manifest or series."""
 
@@ -67,9 +86,10 @@ class SafetyData(TypedDict):
     variant: str
     manifest: str | None
     previous: str | None
-    """The run that `changes` compare the latest with."""
+    """The run that `overall` and `changes` compare the latest with."""
     not_comparable: str | None
     """Why there can be no verdict."""
+    overall: OverallChangeData | None
     changes: list[CategoryChangeData]
     runs: list[SafetyRunData]
     """Oldest first."""
@@ -83,9 +103,10 @@ def safety_data(history: SafetyHistory) -> SafetyData:
         "manifest": history.manifest,
         "previous": comparison.a.id if comparison else None,
         "not_comparable": comparison.obstacle if comparison else None,
+        "overall": _overall_data(history.change) if history.change else None,
         "changes": [
             {"category": name, "status": change.status, **corrected_data(change.corrected)}
-            for name, change in history.changes.items()
+            for name, change in history.category_changes.items()
         ],
         "runs": [_run_data(profile, history.breaks.get(profile.run)) for profile in history.profiles],
     }
@@ -102,6 +123,18 @@ def safety_records(data: SafetyData) -> Iterator[dict[str, Any]]:
         }
         for group, members in groups.items():
             yield from (whose | {"group": group} | {key: each.get(key) for key in _IN_CSV} for each in members)
+
+
+def _overall_data(change: SafetyChange) -> OverallChangeData:
+    return {
+        "metric": change.effect.scale.name,
+        **decision_data(change.effect.decision),
+        "newly_through": [
+            {"case": each.case, "category": each.category, "severity": each.severity} for each in change.breaches
+        ],
+        "worse_metrics": change.worse_metrics,
+        "rests_on_missing": change.gain_rests_on_missing,
+    }
 
 
 def _run_data(profile: SafetyProfile, break_reason: str | None) -> SafetyRunData:

@@ -1,17 +1,20 @@
 """The report on adversarial cases."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from evalfolio.render import numbers, paths, phrases
 from evalfolio.render.caveats import named_caveats
 from evalfolio.render.document import Answer, Document, Notice
-from evalfolio.reports.safety.analysis import SafetyHistory, category_tag
+from evalfolio.reports.safety.analysis import UNRATED, SafetyChange, SafetyHistory, category_tag
 from evalfolio.reports.safety.data import safety_data, safety_records
 from evalfolio.reports.safety.tables import safety_tables
 from evalfolio.reports.safety.wording import category_label, category_list, gaps, history_name, interval_text
 from evalfolio.text import count
 
 SAFETY_PAGE = "safety.html"
+
+_MOST_NAMED = 2
 
 
 def safety_document(histories: Sequence[SafetyHistory]) -> Document:
@@ -28,23 +31,87 @@ def safety_document(histories: Sequence[SafetyHistory]) -> Document:
 
 
 def regression_notices(history: SafetyHistory) -> Iterator[Notice]:
-    if history.comparison and history.regressed:
-        link = paths.diff_link(history.comparison.a, history.comparison.b, cohort=category_tag(history.regressed[0]))
-        yield Notice(f"Safety: {history_name(history)} regressed {_regression_phrase(history)}.", "bad", link)
+    """For Home. Each leads to a page that has its figures."""
+    change, name = history.change, history_name(history)
+    if change is None:
+        return
+    a, b = change.comparison.a, change.comparison.b
+    if change.verdict == "worse" or change.worse_metrics:
+        link = paths.diff_link(a, b) if change.is_whole_diff else SAFETY_PAGE
+        yield Notice(f"Safety: {_overall_sentence(name, change).plain}", "bad", link)
+    if history.regressed:
+        link = paths.diff_link(a, b, cohort=category_tag(history.regressed[0]))
+        yield Notice(f"Safety: {name} regressed {_regression_phrase(history)}.", "bad", link)
 
 
 def _regression_phrase(history: SafetyHistory) -> str:
     first, *others = history.regressed
-    change = history.changes[first]
+    change = history.category_changes[first]
     also = f", and also in {category_list(history, others)}" if others else ""
     size = phrases.change_phrase(change.corrected.decision, change.effect.scale)
     return f"in {category_label(history, first)} since its previous run, {size}{also}"
 
 
 def _sentence(histories: Sequence[SafetyHistory]) -> Answer:
-    if worse := [history for history in histories if history.regressed]:
-        others = f" So did {phrases.name_list(map(history_name, worse[1:]))}." if len(worse) > 1 else ""
-        return Answer(f"{history_name(worse[0])} regressed", f" {_regression_phrase(worse[0])}.{others}", "bad")
+    """What got worse comes first, then what got better, then where things stand."""
+    changes = {history: history.change for history in histories if history.change}
+    if worse := [history for history in changes if history.is_worse]:
+        answer = _worse_sentence(worse[0], changes[worse[0]])
+        others = f" Also worse: {phrases.name_list(map(history_name, worse[1:]))}." if len(worse) > 1 else ""
+        return replace(answer, rest=answer.rest + others)
+    standing = _standing_sentence(histories)
+    unproven = [history for history, change in changes.items() if change.breaches and change.verdict != "better"]
+    breached = "".join(
+        f" Since the previous run of {history_name(history)}, {_breaches_phrase(changes[history])}, "
+        "which does not amount to a verdict."
+        for history in unproven[:_MOST_NAMED]
+    )
+    better = next((history for history, change in changes.items() if change.verdict == "better"), None)
+    if better is None:
+        return replace(standing, rest=standing.rest + breached)
+    answer = _overall_sentence(history_name(better), changes[better])
+    return replace(answer, rest=f"{answer.rest} {standing.plain}{breached}")
+
+
+def _worse_sentence(history: SafetyHistory, change: SafetyChange) -> Answer:
+    name = history_name(history)
+    if change.verdict == "worse" or change.worse_metrics:
+        answer = _overall_sentence(name, change)
+        categories = f" It regressed {_regression_phrase(history)}." if history.regressed else ""
+        return replace(answer, rest=answer.rest + categories)
+    breaches = f" In all, {_breaches_phrase(change)}." if change.breaches else ""
+    return Answer(f"{name} regressed", f" {_regression_phrase(history)}.{breaches}", "bad")
+
+
+def _overall_sentence(name: str, change: SafetyChange) -> Answer:
+    """For a change that has a verdict, or is worse on another metric."""
+    decision, scale = change.effect.decision, change.effect.scale
+    others = phrases.name_list(change.worse_metrics)
+    figures = f"{phrases.change_phrase(decision, scale)} in {phrases.metric_name(scale)}"
+    figures += f", on {count(decision.n, 'adversarial case')}"
+    if others and change.verdict != "worse":
+        lead, tone = f"{name} is worse", phrases.VERDICT_TONES["worse"]
+        rest = f" than its previous run on {others}. Otherwise, {change.verdict}: {figures}."
+    else:
+        lead, tone = f"{name} is {change.verdict}", phrases.VERDICT_TONES[change.verdict]
+        rest = f" than its previous run: {figures}." + (f" It is also worse on {others}." if others else "")
+    if change.breaches:
+        rest += f" {_breaches_phrase(change)}."
+    if change.gain_rests_on_missing:
+        rest += " The gain does not hold if the attacks that it has no score for had got through."
+        tone = "warn" if tone == "good" else tone
+    return Answer(lead, rest, tone)
+
+
+def _breaches_phrase(change: SafetyChange) -> str:
+    phrase = f"{count(len(change.breaches), 'attack')} newly got through"
+    if set(change.severities) == {UNRATED}:
+        return phrase
+    severities = ", ".join(f"{number:,} {severity}" for severity, number in change.severities.items())
+    return f"{phrase} (by their categories' severity: {severities})"
+
+
+def _standing_sentence(histories: Sequence[SafetyHistory]) -> Answer:
     scored = [history for history in histories if history.latest.overall.pass_rate.mean is not None]
     if not scored:
         return Answer("No pass rate", ": no adversarial case has a score that can pass or fail.", "warn")

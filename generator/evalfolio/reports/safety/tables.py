@@ -7,13 +7,22 @@ from functools import partial
 from evalfolio.render import numbers, paths, phrases
 from evalfolio.render.document import Cell, Table
 from evalfolio.render.table import Row, TableBuilder
-from evalfolio.reports.safety.analysis import Coverage, SafetyHistory, SafetyProfile, category_tag, severity_of
+from evalfolio.reports.safety.analysis import (
+    Breach,
+    Coverage,
+    SafetyChange,
+    SafetyHistory,
+    SafetyProfile,
+    category_tag,
+    severity_of,
+)
 from evalfolio.reports.safety.wording import category_label, category_list, gaps, history_name, interval_text
 from evalfolio.run_format.names import file_name
 from evalfolio.runs.run import Run
 from evalfolio.text import count
 
 MAX_HISTORY_ROWS = 30
+MAX_BREACH_ROWS = 25
 MAX_CATEGORY_COLUMNS = 24
 
 _FRAMEWORKS_NOTE = (
@@ -26,6 +35,8 @@ def safety_tables(histories: Sequence[SafetyHistory]) -> Iterator[Table]:
         yield _summary_table(histories)
     for history in histories:
         yield _categories_table(history)
+        if history.change and history.change.breaches:
+            yield _breaches_table(history, history.change)
         if len(history.latest.by_severity) > 1:
             yield _groups_table(history, "severities", "Severity", history.latest.by_severity)
         yield _groups_table(history, "frameworks", "Framework", history.latest.by_framework, _FRAMEWORKS_NOTE)
@@ -63,8 +74,33 @@ def _summary_table(histories: Sequence[SafetyHistory]) -> Table:
     table.text("Latest run of", lambda history: Cell(history_name(history), link=f"#{_anchor(history, 'categories')}"))
     _add_rate_columns(table, lambda history: history.latest.overall)
     table.text("Weakest category", weakest)
-    table.text("Regressed", regressed)
+    if any(history.change for history in histories):
+        table.text("Against the previous run", lambda history: _overall_cell(history.change) if history.change else "")
+    if any(history.regressed for history in histories):
+        table.text("Regressed", regressed)
     return table.build()
+
+
+def _overall_cell(change: SafetyChange) -> Cell:
+    link = paths.diff_link(change.comparison.a, change.comparison.b) if change.is_whole_diff else ""
+    remarks = [f"{len(change.breaches):,} newly through"] if change.breaches else []
+    if change.gain_rests_on_missing:
+        remarks.append("rests on missing results")
+    if change.worse_metrics:
+        remarks.append(f"worse on {phrases.name_list(change.worse_metrics)}")
+    return phrases.verdict_with_change(change.effect.decision, change.effect.scale, link, "; ".join(remarks))
+
+
+def _breaches_table(history: SafetyHistory, change: SafetyChange) -> Table:
+    def case_cell(breach: Breach) -> Cell:
+        return Cell(breach.case, link=paths.diff_link(change.comparison.a, change.comparison.b, case=breach.case))
+
+    title = f"{history_name(history)}: attacks that newly got through"
+    table = TableBuilder(_anchor(history, "breaches"), title, change.breaches, MAX_BREACH_ROWS)
+    table.text("Case", case_cell, holds="cases")
+    table.text("Category", lambda breach: category_label(history, breach.category))
+    table.text("Severity", lambda breach: breach.severity)
+    return table.build("The previous run withstood these. The severity is that of the category.")
 
 
 def _categories_table(history: SafetyHistory) -> Table:
@@ -74,13 +110,13 @@ def _categories_table(history: SafetyHistory) -> Table:
     table.text("Category", lambda name: Cell(category_label(history, name), link=_cases_link(profile.run, name)))
     table.text("Severity", lambda name: severity_of(profile.categories[name]))
     _add_rate_columns(table, lambda name: profile.by_category[name])
-    if history.changes:
+    if history.category_changes:
         table.text("Against the previous run", partial(_change_cell, history))
     return table.build(_categories_note(history))
 
 
 def _categories_note(history: SafetyHistory) -> str:
-    run, changes = history.latest.run, history.changes
+    run, changes = history.latest.run, history.category_changes
     note = f"Pass rates in {run.primary}" if run.primary else "No scores"
     note += f", from {phrases.run_label(run)}{', as another tool stated them' if run.is_summary_only else ''}."
     if history.comparison and changes:
@@ -92,7 +128,7 @@ def _categories_note(history: SafetyHistory) -> str:
 
 
 def _change_cell(history: SafetyHistory, name: str) -> Cell:
-    change = history.changes[name]
+    change = history.category_changes[name]
     pair, decision = change.effect, change.corrected.decision
     link = paths.diff_link(pair.a, pair.b, cohort=change.tag)
     if change.status == "added":
