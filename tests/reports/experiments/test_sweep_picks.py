@@ -1,6 +1,7 @@
 """A sweep's pick where results are missing, costs are skewed or unknown, or another metric suffers."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,7 @@ def test_a_scorer_that_raises_on_junk_does_not_hand_the_pick_to_the_junk():
     Path("suite.yaml").write_text(json.dumps(suite))
     evalfolio("run", "suite.yaml")
     assert answer().startswith("size=large is the cheapest configuration that reaches a pass rate of 90.0%")
-    assert "100.0% (8 of 40 results scored, 20.0% at worst)" in shown()
+    assert re.search(r"size=small +100.0% +8 of 40 +20.0% .* below the floor at worst", shown())
 
 
 @pytest.mark.parametrize(

@@ -323,3 +323,12 @@ def test_the_site_lists_gates_only_once_there_is_a_baseline(page):
     assert page.locator(".answer").inner_text() == "1 of 2 runs failed; 1 passed."
     page.get_by_role("link", name="−100.0 points").click()
     assert "is worse" in page.locator(".answer").inner_text()
+
+
+def test_a_gate_on_another_metric_links_to_that_metrics_diff():
+    for day, tone in ((1, 1), (2, 0)):
+        rows = [{"case": f"c{number}", "scores": {"correct": 1, "tone": tone}} for number in range(8)]
+        write_run(f"r{day}", rows, variant="bot", day=day)
+    options = ("--metric", "tone", "--site-url", "https://example.org", "--format", "markdown")
+    text = evalfolio("gate", "bot", *options, exit_code=1).stdout
+    assert "#a=r1&b=r2&metric=tone>" in text and "#a=r1&b=r2&metric=tone&case=c0>" in text

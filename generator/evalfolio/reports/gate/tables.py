@@ -62,7 +62,11 @@ def change_cell(comparison: Comparison | None) -> Cell:
     if comparison is None or comparison.decision.n == 0:
         return Cell(numbers.UNKNOWN)
     change = numbers.change(comparison.decision.difference, comparison.scale)
-    return short_cell(change, paths.diff_link(comparison.a, comparison.b))
+    return short_cell(change, _diff_link(comparison))
+
+
+def _diff_link(comparison: Comparison, **view: str) -> Link:
+    return paths.diff_link(comparison.a, comparison.b, comparison.asked_metric, **view)
 
 
 def _gravest_first(gates: Sequence[Gate]) -> list[Gate]:
@@ -83,7 +87,7 @@ def _cohorts_table(gate: Gate) -> Table:
 
     def name_cell(tag: str) -> Cell:
         name = cohort_name(tag) if tag.startswith(CATEGORY_PREFIX) else tag
-        return short_cell(name, paths.diff_link(comparison.a, comparison.b, cohort=tag))
+        return short_cell(name, _diff_link(comparison, cohort=tag))
 
     def verdict_cell(tag: str) -> Cell:
         if tag in failing:
@@ -108,7 +112,7 @@ def _broken_table(gate: Gate, redactor: Redactor | None) -> Table:
 
     def case_cell(pair: int) -> Cell:
         case = gate.run.columns.cases[effect.in_b[pair]]
-        return short_cell(case, paths.diff_link(comparison.a, comparison.b, case=case))
+        return short_cell(case, _diff_link(comparison, case=case))
 
     _, broken = phrases.case_words(effect.scale)
     table: TableBuilder[int] = TableBuilder(

@@ -91,7 +91,9 @@ def _overall_sentence(name: str, change: SafetyChange) -> Answer:
     figures += f", on {count(decision.n, 'adversarial case')}"
     if others and change.verdict != "worse":
         lead, tone = f"{name} is worse", phrases.VERDICT_TONES["worse"]
-        rest = f" than its previous run on {others}. Otherwise, {change.verdict}: {figures}."
+        rest = f" than its previous run on {others}." + (
+            f" Otherwise, {change.verdict}: {figures}." if decision.n else ""
+        )
     else:
         lead, tone = f"{name} is {change.verdict}", phrases.VERDICT_TONES[change.verdict]
         rest = f" than its previous run: {figures}." + (f" It is also worse on {others}." if others else "")

@@ -17,7 +17,7 @@ from evalfolio.runs.pairing import positions_in
 from evalfolio.runs.run import Run
 
 _NOTHING = Cell(numbers.UNKNOWN, tone="muted")
-_MARKS = {"pass": "✓", "fail": "✗", "flaky": "~"}
+_MARKS = {"pass": "✓", "fail": "✗", "flaky": "~", "partly": "partly"}
 _ROOM_FOR_NAMES = 56
 
 

@@ -109,9 +109,9 @@ def _table(key: str, title: str, components: list[Component], note: str) -> Tabl
 
 def _finding_cell(component: Component) -> Cell:
     corrected, finding = component.evidence.corrected, component.finding
-    remarks = _on_other_metrics(component)
+    remarks = [f"({clause})" for clause in _on_other_metrics(component)]
     if finding == "undecided" and corrected.decision.verdict != "no evidence":
         remarks.insert(0, phrases.verdict_words(corrected))
     elif finding == "undecided" and component.could_hide_loss:
-        remarks.insert(0, "missing results could hide a loss")
-    return Cell(_SYMBOLS.get(finding, "") + finding, "; ".join(remarks), _TONES[finding])
+        remarks.insert(0, "(missing results could hide a loss)")
+    return Cell(_SYMBOLS.get(finding, "") + finding, " ".join(remarks), _TONES[finding])

@@ -155,9 +155,10 @@ class Assessor:
     def _average(self, spent: _Spent, rows: Indices) -> Spending:
         values = spent.values[rows]
         known = values[~np.isnan(values)]
-        if not len(known) or (self.method.counts_missing and spent.is_lacking[rows].any()):
+        is_partial = len(known) < len(rows) and self.method.counts_missing and spent.is_lacking[rows].any()
+        if is_partial or not len(known):
             return Spending(None, len(known), len(rows))
-        average = np.median(known) if self.method.average == "median" else known.mean()
+        average = np.median(known) if self.method.average == "median" else known.sum() / len(known)
         # Means of equal prices differ in their last bits, and that must not break a tie.
         return Spending(float(f"{average:.12g}"), len(known), len(rows))
 
@@ -203,6 +204,8 @@ def _results_due(runs: Sequence[Run], grid: CaseGrid, repetitions: int) -> Indic
 
 def _rows_of(run: Run, cases: Indices) -> Indices:
     """The rows of all these cases' results."""
+    if not run.has_repetitions:
+        return cases
     starts = run.first_rows[cases]
     counts = run.first_rows[cases + 1] - starts
     rows: Indices = np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())

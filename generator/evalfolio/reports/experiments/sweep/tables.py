@@ -36,15 +36,10 @@ def _spend_heading(sweep: Sweep, scale: Scale) -> str:
 
 
 def _spend_cell(spending: Spending, scale: Scale) -> Cell:
+    if spending.average is None or spending.known == spending.attempted:
+        return Cell(spend_text(spending.average, scale))
     known = "priced" if scale.unit == "usd" else "known"
-    detail = (
-        f"({spending.known:,} of {spending.attempted:,} {known})" if 0 < spending.known < spending.attempted else ""
-    )
-    return Cell(spend_text(spending.average, scale), detail)
-
-
-def _rate_cell(each: Configuration) -> Cell:
-    return Cell(numbers.percent(each.pass_rate.mean), gaps(each))
+    return Cell(spend_text(spending.average, scale), f"({spending.known:,} of {spending.attempted:,} {known})")
 
 
 def _picks_table(sweep: Sweep) -> Table:
@@ -55,7 +50,7 @@ def _picks_table(sweep: Sweep) -> Table:
 
     def rate_cell(workload: Workload) -> Cell:
         shown = workload.pick or workload.best_effort
-        return _rate_cell(shown) if shown else Cell(numbers.UNKNOWN)
+        return Cell(numbers.percent(shown.pass_rate.mean), gaps(shown)) if shown else Cell(numbers.UNKNOWN)
 
     def spend_cell(workload: Workload) -> Cell:
         shown = workload.pick or workload.best_effort
@@ -141,8 +136,11 @@ def _configurations_table(sweep: Sweep, workload: Workload, number: int) -> Tabl
     title = "Configurations" if per == "suite" else f"Configurations for {workload.name}"
     table = TableBuilder(f"configurations-{number}", title, workload.configurations)
     table.text("Configuration", name_cell)
-    table.number("Pass rate", _rate_cell)
+    table.number("Pass rate", lambda each: numbers.percent(each.pass_rate.mean))
     table.mean_whiskers(lambda each: each.pass_rate, numbers.RATE)
+    if any(each.scored < each.due for each in table.rows):
+        table.number("Scored", lambda each: f"{each.scored:,} of {each.due:,}", hint="Results")
+        table.number("At worst", lambda each: numbers.percent(each.sure_rate), hint="If every missing result failed")
     scale, second = sweep.measure.scale, sweep.tie_breaker.scale
     table.number(_spend_heading(sweep, scale), lambda each: _spend_cell(each.spend, scale), hint=_PER_RESULT)
     if second != scale:

@@ -1,5 +1,6 @@
 """The phrases that a sweep's sentences and tables share."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from evalfolio.render import numbers, phrases
@@ -45,9 +46,12 @@ def objections(sweep: Sweep, checks: Checks) -> Iterator[str]:
     """What speaks against a pick, beyond a want of evidence. Each is a clause."""
     if beaten_by := [each.role for each in checks.rivals if each.beats_pick]:
         yield f"it is worse than the {' and the '.join(beaten_by)}"
+    roles_by_metrics = defaultdict(list)
     for rival in checks.rivals:
         if rival.evidence.worse_metrics:
-            yield f"it is worse than the {rival.role} on {phrases.name_list(rival.evidence.worse_metrics)}"
+            roles_by_metrics[phrases.name_list(rival.evidence.worse_metrics)].append(rival.role)
+    for metrics, roles in roles_by_metrics.items():
+        yield f"it is worse than the {' and the '.join(roles)} on {metrics}"
     if checks.holdout and not checks.holdout_reaches_floor:
         rate = checks.holdout.pass_rate.mean
         if rate is None or sweep.design.reaches_floor(rate):
