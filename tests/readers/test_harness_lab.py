@@ -147,3 +147,12 @@ def test_published_lineages_match_what_grow_show_prints(published):
             assert re.search(rf"v{version.number} +{version.status} +{len(version.fixed)}/{len(version.window)}", text)
         for score in lineage.final:
             assert re.search(rf"v{score.version} +{score.pass_rate:.0%} +{score.cases}", text)
+
+
+def test_final_runs_without_a_verdict_do_not_help_a_grown_version():
+    sides = {
+        "initial": {"version_number": 0, "n_valid": 4, "pass_rate": 0.75},
+        "current": {"version_number": 1, "n_valid": 2, "pass_rate": 1.0},
+    }
+    save("in/lineage.json", lab_lineage() | {"final": {"task_keys": list("abcd"), **sides}})
+    assert data_of("show", "keeper", "--from", "in")["recommended"] == 0

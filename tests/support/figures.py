@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import evalfolio
-from evalfolio.reports.run.data import report_data
+from evalfolio.reports.run.data import run_figures
 
 
 def figures_of(*paths):
     """Per run, everything in its report but the header."""
-    return {(run.suite, run.id): report_data(run) | {"header": None} for run in evalfolio.load(*paths).runs}
+    return {(run.suite, run.id): run_figures(run) | {"header": None} for run in evalfolio.load(*paths).runs}
 
 
 def files_in(folder):

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 from evalfolio.config import Config
 from evalfolio.render import numbers, paths
-from evalfolio.render.document import Cell, Tone, Whisker
+from evalfolio.render.document import Cell, Tone
 from evalfolio.render.paths import Link
 from evalfolio.runs.comparison import Conclusion
 from evalfolio.runs.run import Run
 from evalfolio.runs.scale import Scale
 from evalfolio.runs.summary import CaseOutcome, MetricSummary, Total
 from evalfolio.stats.families import Corrected
-from evalfolio.stats.intervals import Estimate
 from evalfolio.stats.verdict import Decision, Verdict
 from evalfolio.text import count, shorten
 
@@ -201,31 +200,3 @@ def name_list(names: Iterable[str], most: int = 3) -> str:
     if len(listed) > most:
         listed[most:] = [count(len(listed) - most, "other")]
     return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
-
-
-def mean_whiskers(estimates: Iterable[Estimate], scale: Scale) -> list[Cell]:
-    """On one axis: the metric's range, or else what the estimates span."""
-    return _whiskers([(each.low, each.mean, each.high) for each in estimates], scale.range, zero=False)
-
-
-def change_whiskers(decisions: Iterable[Decision]) -> list[Cell]:
-    """On one axis with 0 in the middle."""
-    triples = [(each.low, each.difference, each.high) for each in decisions]
-    reach = max((abs(value) for triple in triples for value in triple if value), default=1)
-    return _whiskers(triples, (-reach, reach), zero=True)
-
-
-def _whiskers(
-    triples: list[tuple[float | None, float | None, float | None]], axis: tuple[float, float] | None, *, zero: bool
-) -> list[Cell]:
-    values = [value for triple in triples for value in triple if value is not None] + list(axis or ())
-    start = min(values, default=0)
-    width = max(values, default=1) - start or 1
-    cells = []
-    for low, mid, high in triples:
-        if mid is None:
-            cells.append(Cell())
-        else:
-            left, centre, right = (((mid if x is None else x) - start) / width for x in (low, mid, high))
-            cells.append(Cell(whisker=Whisker(left, centre, right, 0.5 if zero else None)))
-    return cells

@@ -39,9 +39,9 @@ def print_document(document: Document, max_rows: int | None = MAX_ROWS) -> None:
 
 
 def _opening(console: Console, document: Document) -> Iterator[Text]:
-    answer = document.answer
     yield from _paragraph(console, _text(document.title, "bold"))
-    yield from _paragraph(console, _text(answer.lead, f"bold {_STYLES[answer.tone]}") + _text(answer.rest))
+    for answer in (document.answer, *(answer for answer, _ in document.further_answers)):
+        yield from _paragraph(console, _text(answer.lead, f"bold {_STYLES[answer.tone]}") + _text(answer.rest))
     for notice in document.notices:
         mark = _text("! " if notice.tone in ("warn", "bad") else "- ", _STYLES[notice.tone])
         yield from _paragraph(console, _text(notice.text, _STYLES[notice.tone]), mark)

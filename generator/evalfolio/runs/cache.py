@@ -17,7 +17,7 @@ from evalfolio.files.atomic import write_atomically
 from evalfolio.files.jsonio import dump_json
 
 _KEEP_SECONDS = 14 * 86400
-_SETTLED_NS = 2_000_000_000
+_TOO_NEW_NS = 2_000_000_000
 
 
 def key_of(*parts: Any) -> str:
@@ -52,7 +52,7 @@ def forget_old_entries() -> None:
 def stamp_of(paths: Sequence[Path]) -> str | None:
     """Changes whenever the files do. None while one is so new that another write could leave its times the same."""
     stats = [path.stat() for path in paths]
-    if any(time.time_ns() - stat.st_ctime_ns < _SETTLED_NS for stat in stats):
+    if any(time.time_ns() - stat.st_ctime_ns < _TOO_NEW_NS for stat in stats):
         return None
     marks = [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, str(stat.st_ino)) for stat in stats]
     return key_of([str(path) for path in paths], marks)

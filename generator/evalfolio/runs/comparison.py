@@ -117,7 +117,7 @@ class Comparison:
     @cached_property
     def drops(self) -> dict[str, Corrected]:
         """The other metrics on which B is worse, confirmed or not."""
-        return {effect.scale.name: corrected for effect, corrected in find_drops(self.other_effects)}
+        return {effect.scale.name: corrected for effect, corrected in _find_drops(self.other_effects)}
 
     @property
     def worse_metrics(self) -> list[str]:
@@ -174,7 +174,12 @@ class Comparison:
         return effect if len(effect.differences) else None
 
 
-def find_drops(family: Sequence[Effect]) -> list[tuple[Effect, Corrected]]:
+def confirmed_drops(family: Sequence[Effect]) -> list[Effect]:
+    """Those in which B is worse, after the correction for testing them all."""
+    return [effect for effect, corrected in _find_drops(family) if corrected.verdict == "worse"]
+
+
+def _find_drops(family: Sequence[Effect]) -> list[tuple[Effect, Corrected]]:
     """Those in which B is worse, each with its correction for the whole family."""
     if not any(effect.may_be_worse and effect.decision.verdict == "worse" for effect in family):
         return []

@@ -1,6 +1,7 @@
 """Joining two runs' cases by id."""
 
 from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -83,6 +84,15 @@ class CaseVersions:
         columns, hashes = self._grid.columns_of(run), _contents(run, slice(None)).hashes
         known = self._known.setdefault(run.format, np.zeros((2, len(self._grid.cases)), np.uint64))
         known[:, columns] = np.where(hashes != 0, hashes, known[:, columns])
+
+
+def find_edited(runs: Iterable[Run], grid: CaseGrid) -> Mask:
+    """The grid's cases that are not the same in all the runs."""
+    versions, is_edited = CaseVersions(grid), grid.nothing()
+    for run in runs:
+        is_edited[versions.edited_in(run)] = True
+        versions.note(run)
+    return is_edited
 
 
 class _Contents(NamedTuple):

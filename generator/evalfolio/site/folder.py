@@ -19,7 +19,7 @@ Marks = dict[str, str]
 """Path in the site to the hash of its content; to "" where the name is already that hash."""
 
 _STAGING = ".evalfolio-staging"
-_UNSETTLED = ("?", -1)
+_ARRIVING = ("?", -1)
 
 
 class SiteFolder:
@@ -56,7 +56,7 @@ class SiteFolder:
                     f"{self.root / path}: evalfolio did not write this file, and will not replace it. Move it away."
                 )
         # Listed before they arrive, so that a build that is killed now leaves no file that nobody owns.
-        self._write_manifest({**self._previous, **dict.fromkeys(arriving, _UNSETTLED)})
+        self._write_manifest({**self._previous, **dict.fromkeys(arriving, _ARRIVING)})
         for folder in {os.path.dirname(path) for path in arriving}:
             self._inside(folder).mkdir(parents=True, exist_ok=True)
         files = {path: self._previous[path] for path in marks.keys() - set(arriving)}

@@ -184,3 +184,9 @@ def test_grow_trials_are_no_variants():
         "grow trial (bot v1)",
         "grow trial (bot v0)",
     ]
+
+
+def test_a_level_variant_that_is_worse_on_another_metric_is_not_called_equivalent():
+    write_run("a", with_metrics(accuracy=[1] * 200, safe=[1] * 200))
+    write_run("b", with_metrics(accuracy=[1] * 200, safe=[0] * 200))
+    assert table_rows(build(), COMPARE, "ranking")[1]["Against the leader"] == "no evidence 0.0 points; worse on safe"

@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from support.commands import data_of
+from support.commands import data_of, evalfolio
 from support.runs import passing, write_run
 from support.sites import build, headline, page_data, table_rows
 
@@ -19,6 +19,8 @@ def test_partial_credit_is_neither_a_pass_nor_a_fail():
     assert table_rows(site, REPORT, "first-cases")[7]["Outcome"] == "partly 0.500"
     assert page_data(site, REPORT)["metrics"]["correct"]["outcomes"] == {"pass": 7, "fail": 8, "partly": 11}
     assert data_of("export", "r")["results"][7]["outcome"] == "partly"
+    evalfolio("export", "r", "-o", "export.json")
+    assert "7 passed, 11 partly, 8 failed" in evalfolio("show", "export.json").stdout
 
 
 def test_a_stated_threshold_decides_partial_credit_and_is_named():
@@ -33,7 +35,9 @@ def test_the_downloads_hold_the_verdict_against_the_previous_run():
     site = build()
 
     assert "**This run is better** than the previous run: +30.0 points" in (site / f"{REPORT}.md").read_text("utf-8")
+    assert "This run is better than the previous run: +30.0 points" in evalfolio("show", "r").stdout
     against = page_data(site, REPORT)["against_previous"]
+    assert data_of("show", "r")["against_previous"] == against
     assert (against["id"], against["verdict"], against["difference"], against["wins"]) == ("before", "better", 0.3, 12)
     first = next(csv.DictReader((site / f"{REPORT}.csv").read_text("utf-8-sig").splitlines()))
     assert (first["previous_verdict"], first["previous_difference"]) == ("better", "0.3")

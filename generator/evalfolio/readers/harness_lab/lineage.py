@@ -15,7 +15,7 @@ def read_lineage(document: dict[str, Any]) -> Lineage:
         status="complete" if document["status"] == "completed" else document["status"],
         current=(document.get("current") or {}).get("number", 0),
         versions=[_read_version(version) for version in document["versions"]],
-        final=[_read_final(final[side], final.get("task_keys")) for side in ("initial", "current") if final.get(side)],
+        final=[_read_final(final[side], final) for side in ("initial", "current") if final.get(side)],
         run_cost_usd=document.get("deployed_cost_usd"),
         optimiser_cost_usd=document.get("optimizer_cost_usd"),
         settings=pick(document, "minimize", "iterations", "phase", "runs_started")
@@ -44,11 +44,17 @@ def _read_version(version: dict[str, Any]) -> Version:
     )
 
 
-def _read_final(side: dict[str, Any], cases: list[str] | None) -> FinalScore:
+def _read_final(side: dict[str, Any], final: dict[str, Any]) -> FinalScore:
+    """Only runs with a verdict count towards a side's pass rate, so one with fewer of them has unscored results."""
+    valid, rate = side.get("n_valid"), side.get("pass_rate")
+    due = (final.get("initial") or {}).get("n_valid")
+    is_short = valid is not None and rate is not None and due is not None and valid < due
     return FinalScore(
         version=side["version_number"],
-        cases=len(cases) if cases else side.get("n_valid"),
-        pass_rate=side.get("pass_rate"),
+        cases=len(final["task_keys"]) if final.get("task_keys") else valid,
+        pass_rate=rate,
+        unscored=due - side["n_valid"] if is_short else None,
+        pass_rate_at_worst=side["pass_rate"] * valid / due if is_short else None,
         median_calls=side.get("llm_calls_median"),
         median_cost_usd=side.get("cost_median"),
     )

@@ -51,10 +51,10 @@ def choose_layout(table: ResultTable, given: Layout) -> Layout:
         if role not in given and role not in ("case", "score", "tags"):
             named = columns_named_for(role, unused_columns(table, layout))
             layout[role] = [column for column in named if _fits(table, column, role)][:1]
-    _settle_run(table, layout, given)
+    _choose_role_of_run(table, layout, given)
     if "case" not in given:
         layout["case"] = _choose_case(table, layout)
-    _settle_texts(table, layout, given)
+    _choose_text_roles(table, layout, given)
     if "score" not in given:
         layout["score"] = _choose_scores(table, layout)
     if "tags" not in given:
@@ -130,7 +130,7 @@ def _fits(table: ResultTable, column: str, role: str) -> bool:
     return True
 
 
-def _settle_run(table: ResultTable, layout: Layout, given: Layout) -> None:
+def _choose_role_of_run(table: ResultTable, layout: Layout, given: Layout) -> None:
     """`run` may number the repetitions, name the variant, or be an id of each row."""
     if "run" in given or not layout["run"]:
         return
@@ -173,7 +173,7 @@ def guess_case(table: ResultTable, layout: Layout) -> list[str]:
     return [column for column in unused[:1] if column.startswith(UNNAMED) or not normalise_name(column)]
 
 
-def _settle_texts(table: ResultTable, layout: Layout, given: Layout) -> None:
+def _choose_text_roles(table: ResultTable, layout: Layout, given: Layout) -> None:
     is_answer = [plain_name(column) for column in layout["output"]] == ["answer"]
     if is_answer and "output" not in given and not (layout["expected"] or layout["variant"]):
         layout["expected"], layout["output"] = layout["output"], []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
 
-from evalfolio.runs.comparison import Comparison, find_drops, p_of_win
+from evalfolio.runs.comparison import Comparison, confirmed_drops, p_of_win
 from evalfolio.runs.effect import Effect
 from evalfolio.runs.run import Run
 from evalfolio.stats.arrays import Indices
@@ -52,7 +52,7 @@ class Contest:
     def worse_metrics(self) -> list[str]:
         """The other metrics on which B is worse. As in a diff, they are corrected as a family of their own."""
         effects = [each for each in map(self.on_its_cases, self.comparison.other_effects) if each]
-        return [effect.scale.name for effect, corrected in find_drops(effects) if corrected.verdict == "worse"]
+        return [effect.scale.name for effect in confirmed_drops(effects)]
 
     def rules_out_loss(self, family: int) -> bool:
         """Whether B is no worse than the margin, even if its missing results had got the worst score."""

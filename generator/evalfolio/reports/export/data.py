@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from evalfolio.render.numbers import rounded
 from evalfolio.render.shapes import Rate, SpreadData, spread_data
-from evalfolio.reports.run.data import ReportData, report_data
+from evalfolio.reports.run.data import RunFigures, run_figures
 from evalfolio.reports.show.analysis import costs_of, shared_experiment
 from evalfolio.reports.show.data import CostsData, costs_data
 from evalfolio.reports.show.document import overall_document
@@ -17,6 +17,7 @@ from evalfolio.run_format.store import header_data
 from evalfolio.runs.grid import CaseGrid
 from evalfolio.runs.library import Library
 from evalfolio.runs.run import Run
+from evalfolio.runs.scale import Scale
 from evalfolio.stats.spread import spread_of
 
 
@@ -28,7 +29,7 @@ class OpeningData(TypedDict):
     """The experiment's report, or else the ranking. Null for a single run."""
 
 
-class ExportedVariant(ReportData):
+class ExportedVariant(RunFigures):
     aggregates: dict[str, SpreadData | None]
 
 
@@ -49,6 +50,15 @@ def opening_data(library: Library, runs: Sequence[Run]) -> OpeningData:
     }
 
 
+def _as_stated(metric: Metric, scale: Scale) -> Metric:
+    """The rest of the suite and the configuration may have decided a scale, and neither goes with the export."""
+    # A stated threshold would turn partial credit into a pass.
+    threshold = None if scale.has_partial_credit else scale.threshold
+    return metric.model_copy(
+        update={"range": scale.range or metric.range, "threshold": threshold, "direction": scale.direction}
+    )
+
+
 def variant_data(run: Run) -> ExportedVariant:
     measure = run.columns.measure
     measures = {
@@ -57,15 +67,9 @@ def variant_data(run: Run) -> ExportedVariant:
         "grading_cost_usd": (run.grading_costs, "usd"),
         **{name: (measure(name), "count") for name in ("input_tokens", "output_tokens", "cached_tokens", "llm_calls")},
     }
-    # The rest of the suite and the configuration may have decided a scale, and neither goes with the export.
-    metrics = {
-        name: run.header.metrics.get(name, Metric()).model_copy(
-            update={"range": scale.range, "threshold": scale.threshold, "direction": scale.direction}
-        )
-        for name, scale in run.scales.items()
-    }
+    metrics = {name: _as_stated(run.header.metrics.get(name, Metric()), scale) for name, scale in run.scales.items()}
     return {
-        **report_data(run),
+        **run_figures(run),
         "aggregates": {name: spread_data(spread_of(values), unit) for name, (values, unit) in measures.items()},
         "header": header_data(run.header.model_copy(update={"metrics": metrics})),
     }

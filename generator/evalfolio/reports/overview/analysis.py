@@ -18,7 +18,7 @@ from evalfolio.reports.overview.weighing import (
 )
 from evalfolio.reports.ranking.analysis import Ranking
 from evalfolio.reports.ranking.standings import Standing
-from evalfolio.runs.comparison import find_drops
+from evalfolio.runs.comparison import confirmed_drops
 from evalfolio.runs.effect import Effect
 from evalfolio.runs.history import SuiteHistory
 from evalfolio.runs.run import Run
@@ -130,7 +130,7 @@ class Overview:
         """The suites' other metrics on which another variant, as A, beats the leader; corrected likewise."""
         pairs = [self.compare(other.variant, self.standings[0].variant) for other in self.standings[1:]]
         effects = [effect for pair in pairs for each in pair.suites.values() for effect in each.other_effects]
-        return [effect for effect, corrected in find_drops(effects) if corrected.verdict == "worse"]
+        return confirmed_drops(effects)
 
     def _score(self, variant: str) -> OverallStanding:
         cells = {name: cell for name, cell in self.cells[variant].items() if name in self.shares and cell.rank}

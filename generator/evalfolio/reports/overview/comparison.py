@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from evalfolio.reports.overview.weighing import Weights, counted_elsewhere, scaled, shares_of, slope, why_unscaled
-from evalfolio.runs.comparison import Comparison, find_drops, p_of_win
+from evalfolio.runs.comparison import Comparison, confirmed_drops, p_of_win
 from evalfolio.runs.effect import Effect
 from evalfolio.runs.run import Run
 from evalfolio.stats.arrays import Floats
@@ -119,8 +119,7 @@ class OverallComparison:
     @cached_property
     def worse_metrics(self) -> list[Effect]:
         """The suites' other metrics on which B is worse, corrected for testing every one on every suite."""
-        drops = find_drops([effect for each in self.suites.values() for effect in each.other_effects])
-        return [effect for effect, corrected in drops if corrected.verdict == "worse"]
+        return confirmed_drops([effect for each in self.suites.values() for effect in each.other_effects])
 
 
 def _why_left_out(pairs: Mapping[str, Comparison], weights: Weights) -> dict[str, str]:

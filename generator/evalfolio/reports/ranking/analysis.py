@@ -10,7 +10,7 @@ from evalfolio.render.paths import DiffLink, diff_link
 from evalfolio.reports.ranking.health import Health, assess_health
 from evalfolio.reports.ranking.shared_cases import SharedCases, choose_shared_cases
 from evalfolio.reports.ranking.standings import Standing, rank_runs, unranked
-from evalfolio.runs.comparison import Comparison, find_drops
+from evalfolio.runs.comparison import Comparison, confirmed_drops
 from evalfolio.runs.grid import CaseGrid
 from evalfolio.runs.history import time_order
 from evalfolio.runs.likeness import choose_metrics, what_changed
@@ -111,9 +111,8 @@ class Ranking:
             return {}
         effects = [effect for each in self.ranked[1:] for effect in self.compare(each.run, self.leader).other_effects]
         beaten: dict[str, list[Run]] = {}
-        for effect, corrected in find_drops(effects):
-            if corrected.verdict == "worse":
-                beaten.setdefault(effect.scale.name, []).append(effect.a)
+        for effect in confirmed_drops(effects):
+            beaten.setdefault(effect.scale.name, []).append(effect.a)
         return beaten
 
     @cached_property

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalfolio.runs.grid import CaseGrid
 from evalfolio.runs.history import time_order
-from evalfolio.runs.pairing import CaseVersions, version_of_cases
+from evalfolio.runs.pairing import CaseVersions, find_edited, version_of_cases
 from evalfolio.runs.run import Run
 from evalfolio.stats.arrays import Mask
 
@@ -39,12 +39,7 @@ def choose_shared_cases(runs: Sequence[Run], grid: CaseGrid) -> SharedCases:
         shared = _gather([first, *(run for run in ordered if run is not first)], grid)
         if len(shared.members) >= min(2, len(runs)):
             return shared
-    nothing, versions = grid.nothing(), CaseVersions(grid)
-    edited = grid.nothing()
-    for run in ordered:
-        edited[versions.edited_in(run)] = True
-        versions.note(run)
-    return SharedCases(nothing, edited, dict.fromkeys(runs, nothing), [])
+    return SharedCases(grid.nothing(), find_edited(runs, grid), dict.fromkeys(runs, grid.nothing()), [])
 
 
 def _most_typical_first(runs: Sequence[Run], grid: CaseGrid) -> list[Run]:

@@ -55,8 +55,10 @@ def against_leader(ranking: Ranking, standing: Standing) -> Cell:
         return Cell("leader" if run is leader else "", tone="muted")
     label = ""
     if pair.verdict == "no evidence":
-        effect = ranking.compare(leader, run).effect
-        label = certainty_label(effect.certainty, effect)
+        comparison = ranking.compare(leader, run)
+        label = certainty_label(comparison.effect.certainty, comparison.effect)
+        if ranking.is_on_primary and comparison.worse_metrics:
+            label = f"worse on {phrases.name_list(comparison.worse_metrics)}"
     return phrases.verdict_with_change(pair, ranking.scale, ranking.link(leader, run), label)
 
 

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from evalfolio.render.numbers import rounded
 from evalfolio.render.shapes import Count, EstimateData, Rate, SpreadData, estimate_data, spread_data
-from evalfolio.reports.agreement.data import agreement_json
+from evalfolio.reports.agreement.data import AgreementData, agreement_json
 from evalfolio.reports.diff.data import AgainstData, against_data, against_record
 from evalfolio.reports.listing.data import RunFacts, run_entry
 from evalfolio.run_format.store import header_data
@@ -89,7 +89,7 @@ class ReviewsData(TypedDict):
     reviewers: list[str]
 
 
-class ReportData(RunFacts):
+class RunFigures(RunFacts):
     """One run's summary, cohorts and histograms."""
 
     metrics: dict[str, MetricData]
@@ -102,15 +102,28 @@ class ReportData(RunFacts):
     usage: dict[str, float | None]
     latency_s: SpreadData | None
     reviews: ReviewsData
-    agreement: Mapping[str, Any] | None
+    agreement: AgreementData | None
     """What `evalfolio agreement` gives, where the run has a judge and something to check it by."""
     header: dict[str, Any]
     """The run's run.json as configured, redacted."""
+
+
+class ReportData(RunFigures):
+    """One run's summary, cohorts and histograms, and its verdicts against earlier runs."""
+
     against_previous: AgainstData | None
     against_baseline: AgainstData | None
 
 
-def report_data(run: Run, *, previous: Comparison | None = None, baseline: Comparison | None = None) -> ReportData:
+def report_data(run: Run, *, previous: Comparison | None, baseline: Comparison | None) -> ReportData:
+    return {
+        **run_figures(run),
+        "against_previous": against_data(previous.conclude()) if previous else None,
+        "against_baseline": against_data(baseline.conclude()) if baseline else None,
+    }
+
+
+def run_figures(run: Run) -> RunFigures:
     summary = run.summary
     facts: RunFacts = run_entry(run)
     tags = dict.fromkeys(tag for metric in summary.metrics.values() for tag in metric.cohorts)
@@ -127,8 +140,6 @@ def report_data(run: Run, *, previous: Comparison | None = None, baseline: Compa
         "reviews": _reviews_data(run),
         "agreement": agreement_json(run),
         "header": header_data(run.header),
-        "against_previous": against_data(previous.conclude()) if previous else None,
-        "against_baseline": against_data(baseline.conclude()) if baseline else None,
     }
 
 

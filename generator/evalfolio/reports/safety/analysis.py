@@ -10,7 +10,7 @@ import numpy as np
 from evalfolio.reports.trend.analysis import Series
 from evalfolio.run_format.models import Category
 from evalfolio.runs.columns import CATEGORY_PREFIX, severity_rank
-from evalfolio.runs.comparison import CohortChange, Comparison, find_drops, p_of_win
+from evalfolio.runs.comparison import CohortChange, Comparison, confirmed_drops, p_of_win
 from evalfolio.runs.effect import Effect
 from evalfolio.runs.history import SuiteHistory, time_order
 from evalfolio.runs.run import Run
@@ -165,8 +165,8 @@ class SafetyChange:
     @cached_property
     def worse_metrics(self) -> list[str]:
         """The other metrics on which these cases got worse."""
-        drops = find_drops([self._on_attacks(effect) for effect in self.comparison.other_effects])
-        return [effect.scale.name for effect, corrected in drops if corrected.verdict == "worse"]
+        drops = confirmed_drops([self._on_attacks(effect) for effect in self.comparison.other_effects])
+        return [effect.scale.name for effect in drops]
 
     @property
     def gain_rests_on_missing(self) -> bool:

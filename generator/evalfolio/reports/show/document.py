@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from evalfolio.errors import ConfigError
 from evalfolio.render import phrases
 from evalfolio.render.document import Cell, Document
 from evalfolio.reports.experiments.document import experiment_document
@@ -11,6 +12,7 @@ from evalfolio.reports.show.analysis import costs_of, shared_experiment
 from evalfolio.reports.show.data import show_data
 from evalfolio.reports.show.tables import show_tables
 from evalfolio.run_format.models import ExperimentSettings
+from evalfolio.runs.history import SuiteHistory
 from evalfolio.runs.library import Experiment, Library
 from evalfolio.runs.run import Run
 
@@ -35,12 +37,19 @@ def overall_document(library: Library, runs: Sequence[Run]) -> Document:
     """The report of a single run; of several, their experiment's, or else their ranking."""
     header = shared_experiment(runs)
     if len(runs) == 1 and not (header and _is_decision_with_one_run(library, header)):
-        return report_document(runs[0], library.config)
+        return report_document(runs[0], library.config, _history_of(library, runs[0]))
     if header:
         return experiment_document(Experiment(header, list(runs)))
     document = experiment_document(Experiment(ExperimentSettings(id=""), list(runs)))
     title = f"Variants on {phrases.name_list(dict.fromkeys(run.suite for run in runs))}"
     return replace(document, title=title, facts=[], data=document.data | {"experiment": None})
+
+
+def _history_of(library: Library, run: Run) -> SuiteHistory | None:
+    try:
+        return library.history_of(run)
+    except ConfigError:  # A run that is named by its path is read without the baseline that the configuration pins.
+        return None
 
 
 def _is_decision_with_one_run(library: Library, experiment: ExperimentSettings) -> bool:

@@ -7,6 +7,7 @@ from evalfolio.runner.suite.suites import Grow
 from evalfolio.runs.comparison import Comparison
 from evalfolio.runs.effect import Effect
 from evalfolio.runs.run import Run
+from evalfolio.runs.spending import COST, LLM_CALLS
 from evalfolio.stats.spread import median_of
 from evalfolio.text import count
 
@@ -57,13 +58,16 @@ def judge(current: Run, candidate: Run, grow: Grow) -> tuple[bool, str]:
 
 def _break_tie(current: Run, candidate: Run, grow: Grow) -> tuple[bool, str]:
     """The cheaper wins, and at the same cost the candidate does, since it fixed something."""
-    by_cost = ("median cost", median_cost, numbers.usd)
-    by_calls = ("median calls", median_calls, "{:g}".format)
-    measures = [by_calls] if grow.minimise == "llm_calls" else [by_cost, by_calls]
-    for name, measure, show in measures:
-        before, after = measure(current), measure(candidate)
+    measures = [LLM_CALLS] if grow.minimise == "llm_calls" else [COST, LLM_CALLS]
+    for measure in measures:
+        # The bill follows the mean: a median would overlook a few very dear cases.
+        spent = Comparison(current, candidate).measure(
+            measure.scale, measure.values(current), measure.values(candidate)
+        )
+        before, after = spent.mean_a, spent.mean_b
         if before is not None and after is not None:
             is_dearer = after > before * (1 + _TIE)
-            figures = f"{name} {show(after)} against {show(before)}"
+            scale = measure.scale
+            figures = f"mean {scale.name} {numbers.score(after, scale)} against {numbers.score(before, scale)}"
             return not is_dearer, f"Tied at the gate, and {'dearer' if is_dearer else 'no dearer'}: {figures}."
     return True, "Tied at the gate, with no cost known to decide by."

@@ -23,9 +23,9 @@ from evalfolio.reports.experiments.sweep.configurations import (
 )
 from evalfolio.runs.designs import SweepDesign
 from evalfolio.runs.grid import CaseGrid
-from evalfolio.runs.pairing import CaseVersions
+from evalfolio.runs.pairing import find_edited
 from evalfolio.runs.run import Run
-from evalfolio.stats.arrays import Indices, Mask
+from evalfolio.stats.arrays import Indices
 from evalfolio.stats.pareto import pareto_front
 
 Confirmation = Literal["confirmed", "contradicted", "undecided"]
@@ -139,7 +139,7 @@ class Sweep:
         self._own_assessor = Assessor(runs, self.grid, design, OWN_SWEEP_METHOD) if self.is_imported else None
         held_out = set(design.holdout)
         self._is_held_out = np.array([case in held_out for case in self.grid.cases], np.bool_)
-        self._is_edited = _find_edited(self.runs, self.grid)
+        self._is_edited = find_edited(self.runs, self.grid)
         never_run = max(0, planned_results(runs) // self.assessor.repetitions - len(self.grid.cases))
         self._held_out_never_run = min(never_run, len(held_out.difference(self.grid.cases)))
         self._chosen_never_run = never_run - self._held_out_never_run
@@ -253,14 +253,6 @@ class Sweep:
         if not known or (self.method.counts_missing and len(known) < len(spends)):
             return None
         return median(known) if self.method.average == "median" else fmean(known)
-
-
-def _find_edited(runs: Sequence[Run], grid: CaseGrid) -> Mask:
-    versions, is_edited = CaseVersions(grid), np.zeros(len(grid.cases), np.bool_)
-    for run in runs:
-        is_edited[versions.edited_in(run)] = True
-        versions.note(run)
-    return is_edited
 
 
 def _cases_by_tag(runs: Sequence[Run], grid: CaseGrid) -> Iterator[tuple[str, Indices]]:
