@@ -49,18 +49,22 @@ def gaps(metric: MetricSummary) -> str:
     """What a score leaves out, in a few words; empty if nothing. It goes wherever the score does."""
     if metric.is_stated_only:
         return "summary only" if metric.run.is_summary_only else "as reported"
-    return describe_gaps(metric.scale, metric.scored, metric.unscored, metric.run.summary.not_run, metric.at_worst)
+    not_run = metric.run.summary.not_run
+    parts = [describe_gaps(metric.scale, metric.scored, metric.unscored, 0, metric.at_worst)]
+    if not_run:  # After the score at worst, which leaves these out.
+        parts.append(f"{not_run:,} not run")
+    return ", ".join(filter(None, parts))
 
 
 def describe_gaps(scale: Scale, scored: int, unscored: int, not_run: int, at_worst: float | None) -> str:
-    """The counts are of results."""
+    """The counts are of results, and `at_worst` allows for both kinds that are missing."""
     parts = []
     if unscored:
         parts.append(f"{scored:,} of {scored + unscored:,} scored, {unscored:,} unscored")
-    if at_worst is not None:
-        parts.append(f"{numbers.score(at_worst, scale)} at worst")
     if not_run:
         parts.append(f"{not_run:,} not run")
+    if at_worst is not None:
+        parts.append(f"{numbers.score(at_worst, scale)} at worst")
     return ", ".join(parts)
 
 

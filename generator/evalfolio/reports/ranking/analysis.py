@@ -9,7 +9,7 @@ import numpy as np
 from evalfolio.render.paths import DiffLink, diff_link
 from evalfolio.reports.ranking.health import Health, assess_health
 from evalfolio.reports.ranking.shared_cases import SharedCases, choose_shared_cases
-from evalfolio.reports.ranking.standings import Standing, rank_runs, unranked
+from evalfolio.reports.ranking.standings import Standing, on_own_cases, rank_runs
 from evalfolio.runs.comparison import Comparison, confirmed_drops
 from evalfolio.runs.grid import CaseGrid
 from evalfolio.runs.history import time_order
@@ -60,7 +60,7 @@ class Ranking:
         """Ranked runs, best first, then those whose means are not like for like."""
         alike = {run: metric for run, metric in self._metrics.items() if run not in self._unlike}
         standings = rank_runs(alike, self.scale, self.shared, self.grid)
-        standings += [unranked(run, self._metrics[run], because) for run, because in self._unlike.items()]
+        standings += [on_own_cases(run, self._metrics[run], because) for run, because in self._unlike.items()]
         others = sorted((each for each in standings if not each.rank), key=self._order_of_unranked)
         return [each for each in standings if each.rank] + others
 

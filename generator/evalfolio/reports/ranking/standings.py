@@ -17,8 +17,6 @@ from evalfolio.stats.intervals import Estimate
 
 @dataclass(frozen=True)
 class Standing:
-    """A ranked run's figures are over the shared cases, and any other's over its own."""
-
     run: Run
     metric: str | None
     """The run's own name for the ranking's metric. None if it lacks it."""
@@ -31,6 +29,8 @@ class Standing:
     """The mean with the worst score for each missing result. None if none is missing."""
     rank: int | None = None
     unranked_because: str | None = None
+    is_on_shared_cases: bool = False
+    """Otherwise the figures are those of the run's own report."""
 
     @property
     def summary(self) -> MetricSummary:
@@ -43,17 +43,21 @@ class Standing:
         return self.estimate.mean if self.at_worst is None else self.at_worst
 
 
-def unranked(run: Run, metric: str | None, because: str) -> Standing:
+def on_own_cases(run: Run, metric: str | None, unranked_because: str | None) -> Standing:
     own = run.summary.of(metric)
-    return Standing(run, metric, own.estimate, own.scored, own.unscored, own.at_worst, unranked_because=because)
+    return Standing(
+        run, metric, own.estimate, own.scored, own.unscored, own.at_worst, unranked_because=unranked_because
+    )
 
 
 def rank_runs(metrics: Mapping[Run, str | None], scale: Scale, shared: SharedCases, grid: CaseGrid) -> list[Standing]:
     """Best first. A run that has too few of the shared cases is only ranked if it wins even so."""
+    if len(metrics) == 1:
+        return [replace(on_own_cases(run, metric, None), rank=1) for run, metric in metrics.items()]
     total = int(np.count_nonzero(shared.chosen))
     if total == 0:
         because = "edited cases" if shared.edited.any() else "other cases"
-        return [unranked(run, metric, because) for run, metric in metrics.items()]
+        return [on_own_cases(run, metric, because) for run, metric in metrics.items()]
     worst = scale.worst_of(run.scores(metric) for run, metric in metrics.items())
     measured = [_on_shared_cases(run, metric, worst, shared, grid) for run, metric in metrics.items()]
     measured.sort(key=lambda each: (_order(each, scale), each.run.variant))
@@ -63,7 +67,7 @@ def rank_runs(metrics: Mapping[Run, str | None], scale: Scale, shared: SharedCas
         has = int(np.count_nonzero(shared.unedited_in[each.run]))
         has_too_few = each.run not in shared.members or has < LEAST_SHARE * total
         if each.estimate.mean is None or (ranked and has_too_few):
-            others.append(unranked(each.run, each.metric, _describe_lack(each, has, total)))
+            others.append(on_own_cases(each.run, each.metric, _describe_lack(each, has, total)))
         else:
             is_tied = bool(ranked) and _order(ranked[-1], scale) == _order(each, scale)
             ranked.append(replace(each, rank=ranked[-1].rank if is_tied else len(ranked) + 1))
@@ -84,7 +88,7 @@ def _on_shared_cases(run: Run, metric: str | None, worst: float, shared: SharedC
         at_worst = (float(present.sum()) + absent * worst) / total
     scored = int(np.count_nonzero(counts[run.columns.case])) - missing
     unscored = int(np.count_nonzero(is_missing & (run.columns.status != SKIPPED)))
-    return Standing(run, metric, estimate, scored, unscored, at_worst)
+    return Standing(run, metric, estimate, scored, unscored, at_worst, is_on_shared_cases=True)
 
 
 def _order(standing: Standing, scale: Scale) -> tuple[float, bool]:

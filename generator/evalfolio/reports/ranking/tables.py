@@ -31,7 +31,7 @@ def ranking_tables(ranking: Ranking) -> list[Table]:
 
 def standing_gaps(standing: Standing) -> str:
     """What its score leaves out; empty if nothing."""
-    if not standing.rank:
+    if not standing.is_on_shared_cases:
         return phrases.gaps(standing.summary)
     not_run = standing.run.summary.not_run
     return phrases.describe_gaps(standing.summary.scale, standing.scored, standing.unscored, not_run, standing.at_worst)
