@@ -17,6 +17,7 @@ lint: .venv/dev node_modules
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	npx --no-install biome ci
+	npx --no-install tsc
 
 docs: .venv/dev
 	$(BIN)/python tests/support/command_reference.py

@@ -1,55 +1,164 @@
-// The Diff page of a pair that has no page of its own, put together from what the build knows of it.
+// The Diff of a pair and metric that have no page of their own, put together from what the build knows of them.
 (() => {
-  const { h, fill, button } = evalfolio;
+  const { h, fill, find, button } = evalfolio;
 
-  evalfolio.showPair = async (host, folder, [a, b]) => {
-    if (!a || !b) return fill(host, h("p.answer", null, "This site does not have that run. Choose two above."));
-    if (a === b)
-      return fill(
-        host,
-        h("p.answer", null, h("strong", null, "Nothing to compare"), ": a diff needs two different runs."),
-      );
-    const verdicts = await evalfolio.load(`${folder}pairs.js`);
-    const verdict = verdicts.find(({ data }) => data.a === a.id && data.b === b.id);
-    const answer = verdict?.answer ?? {
-      lead: "No verdict was computed",
-      rest: " for this pair when the site was built.",
-      tone: "",
-    };
-    const quoted = (id) => (/^\w[\w.-]*$/.test(id) ? id : `'${id.replaceAll("'", "'\\''")}'`);
-    const side = (name, run) =>
-      h(
-        "div",
-        null,
-        h("dt", null, name),
-        h(
-          "dd",
-          null,
-          h("a", { href: evalfolio.href(run.page) }, run.label),
-          " ",
-          h("small", null, `scored ${run.score}`),
-        ),
-      );
+  /**
+   * What the build wrote down for a pair and metric.
+   * @typedef {object} Known
+   * @property {Terms} terms
+   * @property {Verdict} [verdict]
+   * @property {(changes: Changes) => Verdict} [byCounting]
+   */
+
+  /** Gives the metric that B is shown by. */
+  evalfolio.showPair = async (host, folder, catalogue, ids) => {
+    const [a, b] = ids.map((id) => catalogue.runs.find((run) => run.id === id));
+    const choice = evalfolio.view.get("metric") || null;
+    if (!a || !b) return refuse(host, "This site does not have that run", ". Choose two above.");
+    if (a === b) return refuse(host, "Nothing to compare", ": a diff needs two different runs.");
+    if (choice && ![...a.scores, ...b.scores].some(({ metric }) => metric === choice))
+      return refuse(host, "No verdict", `: neither run has the metric ${choice}.`);
+
+    const known = (await findComputed(a, b, choice)) ?? (await findByKind(folder, a, b, choice));
+    const { terms } = known;
+    /** @type {DiffSettings | null} */
+    const settings =
+      a.index && b.index ? { mode: "diff", runs: [a.index, b.index], terms, history: `${folder}history.js` } : null;
+    const set = settings && (await evalfolio.loadCaseSet(settings));
+    const verdict = known.verdict ?? (set?.changes && known.byCounting?.(set.changes));
     const cases = h("section", { id: "cases" }, h("h2", null, "Cases"), h("div", { "data-first-rows": true }));
     fill(
       host,
-      h("p.answer", null, h(`strong.${answer.tone}`, null, answer.lead), answer.rest),
-      h("dl.facts", null, side("A", a), side("B", b)),
-      h(
-        "p.note",
-        null,
-        "For every metric, cohort and cost of this pair, run ",
-        h("code", null, `evalfolio compare ${quoted(a.id)} ${quoted(b.id)}`),
-      ),
-      a.index && b.index ? cases : h("p.note", null, "This site does not have the cases of both runs."),
+      answerLine(verdict?.answer ?? withoutVerdict(terms)),
+      caveats(a, b),
+      set?.changes && changeButtons(set.changes),
+      h("dl.facts", null, side("A", a, terms.metrics[0]), side("B", b, terms.metrics[1])),
+      whereToFindMore(catalogue, a, b, terms),
+      set ? cases : h("p.note", null, "This site does not have the cases of both runs."),
     );
     if (verdict) offerDownloads(verdict);
-    if (a.index && b.index) {
-      const settings = { mode: "diff", runs: [a.index, b.index], history: `${folder}history.js` };
-      new evalfolio.Explorer(cases, { ...settings, metrics: verdict?.metrics, comparable: verdict?.comparable });
-    }
+    if (set) new evalfolio.Explorer(cases, settings, async () => set);
+    return terms.metrics[1];
   };
 
+  /**
+   * @param {ListedRun} a
+   * @param {ListedRun} b
+   * @param {Choice} choice
+   * @returns {Promise<Known | undefined>}
+   */
+  async function findComputed(a, b, choice) {
+    /** @type {Promise<PairVerdict[]>[]} */
+    const files = [evalfolio.load(a.verdicts), evalfolio.load(b.verdicts)];
+    const verdicts = (await Promise.all(files)).flat();
+    const verdict = verdicts.find(
+      ({ data, choices }) => data.a === a.id && data.b === b.id && choices.includes(choice),
+    );
+    return verdict && { terms: verdict.terms, verdict };
+  }
+
+  /**
+   * @param {SitePath} folder
+   * @param {ListedRun} a
+   * @param {ListedRun} b
+   * @param {Choice} choice
+   * @returns {Promise<Known>}
+   */
+  async function findByKind(folder, a, b, choice) {
+    /** @type {TermsTable} */
+    const table = await evalfolio.load(`${folder}terms.js`);
+    const [kindA, kindB] = [a, b].map((run) => table.kinds.findIndex((ids) => ids.includes(run.id)));
+    const found = table.terms[kindA]?.[kindB]?.find(({ choices }) => choices.includes(choice));
+    if (!found) {
+      const [metricA, metricB] = [a, b].map((run) => choice ?? run.scores[0]?.metric ?? null);
+      return { terms: { ...table.unknown, metrics: [metricA, metricB] } };
+    }
+    if (found.wording === null) return { terms: found.terms };
+    const wording = table.wordings[found.wording];
+    return { terms: found.terms, byCounting: (changes) => evalfolio.countedVerdict(table, wording, changes, [a, b]) };
+  }
+
+  /**
+   * @param {Terms} terms
+   * @returns {Answer}
+   */
+  function withoutVerdict({ obstacle }) {
+    if (obstacle) return { lead: "No verdict", rest: `: ${obstacle}.`, tone: "warn" };
+    const rest = " for this pair and metric when the site was built. The command below gives it.";
+    return { lead: "No verdict was computed", rest, tone: "" };
+  }
+
+  /**
+   * @param {HTMLElement} host
+   * @param {string} lead
+   * @param {string} rest
+   */
+  function refuse(host, lead, rest) {
+    fill(host, answerLine({ lead, rest, tone: "" }));
+    return null;
+  }
+
+  /** @param {Answer} answer */
+  function answerLine({ lead, rest, tone }) {
+    return h("p.answer", null, h(`strong.${tone}`, null, lead), rest);
+  }
+
+  /**
+   * @param {ListedRun} a
+   * @param {ListedRun} b
+   */
+  function caveats(a, b) {
+    const lines = Object.entries({ A: a, B: b }).flatMap(([name, run]) =>
+      run.caveats.map(({ text, tone }) => h(`li.${tone}`, null, `${name}: ${text}`)),
+    );
+    return lines.length > 0 && h("ul.notices", null, lines);
+  }
+
+  /** @param {Changes} changes */
+  function changeButtons(changes) {
+    const buttons = ["regressed", "improved"].flatMap((kind) => {
+      const number = changes.count(kind);
+      if (number === 0) return [];
+      const cases = number === 1 ? `the ${kind} case` : evalfolio.format.count(number, `${kind} case`);
+      return h("a.button", { href: `#change=${kind}` }, evalfolio.changeLabel(kind, { terse: true }), ` See ${cases}`);
+    });
+    return buttons.length > 0 && h("p.moved", null, buttons);
+  }
+
+  /**
+   * @param {string} name
+   * @param {ListedRun} run
+   * @param {string | null} metric
+   */
+  function side(name, run, metric) {
+    const score = run.scores.find((each) => each.metric === metric);
+    const scored = score ? `scored ${score.text} in ${metric}` : `no scores${metric ? ` in ${metric}` : ""}`;
+    const link = h("a", { href: evalfolio.href(run.page) }, run.label);
+    return h("div", null, h("dt", null, name), h("dd", null, link, " ", h("small", null, `${scored}; run ${run.id}`)));
+  }
+
+  /**
+   * @param {Catalogue} catalogue
+   * @param {ListedRun} a
+   * @param {ListedRun} b
+   * @param {Terms} terms
+   */
+  function whereToFindMore({ pages }, a, b, { metrics }) {
+    /** @param {string} word */
+    const quoted = (word) => (/^\w[\w.-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+    const choice = evalfolio.view.get("metric");
+    const option = choice && metrics[0] === metrics[1] ? ` --metric ${quoted(choice)}` : "";
+    const own = pages.find((page) => page.a === a.id && page.b === b.id);
+    return h(
+      "p.note",
+      null,
+      "For every interval, metric, cohort and cost of this pair, run ",
+      h("code", null, `evalfolio compare ${quoted(a.id)} ${quoted(b.id)}${option}`),
+      own && [" or see ", h("a", { href: evalfolio.href(own.path) }, `its full diff on ${own.choices.find(Boolean)}`)],
+    );
+  }
+
+  /** @param {Verdict} verdict */
   function offerDownloads({ data, markdown }) {
     const files = [
       ["JSON", "json", JSON.stringify({ schema: "evalfolio.verdict.v1", data })],
@@ -59,6 +168,6 @@
     const buttons = files.map(([label, suffix, content]) =>
       button(label, () => evalfolio.save(`${data.a}~${data.b}.${suffix}`, [content]), { class: "link" }),
     );
-    fill(document.querySelector("[data-pair-downloads]"), h("span", null, "Download"), buttons);
+    fill(find("[data-pair-downloads]"), h("span", null, "Download"), buttons);
   }
 })();

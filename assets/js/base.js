@@ -1,56 +1,70 @@
-// The namespace that all scripts share, the element helper, and start-up.
+// The namespace that all scripts share, the element helpers, and start-up. `types/evalfolio.d.ts` lists its members.
 "use strict";
 
-window.evalfolio = (() => {
+window.evalfolio = /** @type {Evalfolio} */ ({});
+
+(() => {
+  /** @type {[string, (element: HTMLElement) => unknown][]} */
   const enhancers = [];
 
+  evalfolio.isSingleFile = "singleFile" in document.documentElement.dataset;
+
   /** Make an element. Children that are strings become text, never markup. */
-  function h(selector, attributes, ...children) {
+  evalfolio.h = (selector, attributes, ...children) => {
     const [tag, ...classes] = selector.split(".");
-    const element = document.createElement(tag);
+    const element = /** @type {ElementOf<typeof selector>} */ (document.createElement(tag));
     if (classes.length) element.className = classes.filter(Boolean).join(" ");
     for (const [name, value] of Object.entries(attributes ?? {})) {
-      if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-      else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+      if (typeof value === "function") element.addEventListener(name.slice(2), /** @type {EventListener} */ (value));
+      else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : String(value));
     }
-    return fill(element, ...children);
-  }
+    return evalfolio.fill(element, ...children);
+  };
 
   /** Replace an element's children, passing over the empty results of `a && b`. */
-  function fill(element, ...children) {
-    element.replaceChildren(...children.flat(3).filter(Boolean));
+  evalfolio.fill = (element, ...children) => {
+    element.replaceChildren(.../** @type {(Node | string)[]} */ (children.flat(3).filter(Boolean)));
     return element;
-  }
+  };
 
-  function button(label, onclick, attributes) {
-    return h("button", { type: "button", onclick, ...attributes }, label);
-  }
+  /** For a part that the page always has. */
+  evalfolio.find = (selector, within = document) => {
+    const element = within.querySelector(selector);
+    if (element instanceof HTMLElement) return element;
+    throw new Error(`This page lacks ${selector}, which its scripts need.`);
+  };
+
+  evalfolio.findAll = (selector, within = document) =>
+    /** @type {Tag<typeof selector>[]} */ ([...within.querySelectorAll(selector)]);
+
+  evalfolio.button = (label, onclick, attributes) =>
+    evalfolio.h("button", { type: "button", onclick, ...attributes }, label);
 
   /** A `<select>` from [value, label] pairs. */
-  function select(label, options, onchange) {
-    const choices = options.map(([value, text]) => h("option", { value }, text));
-    return h("select", { "aria-label": label, onchange: (event) => onchange(event.target.value) }, choices);
-  }
+  evalfolio.select = (label, options, onchange) => {
+    const choices = options.map(([value, text]) => evalfolio.h("option", { value }, text));
+    const menu = evalfolio.h("select", { "aria-label": label }, choices);
+    menu.addEventListener("change", () => onchange(menu.value));
+    return menu;
+  };
 
   /** Call `setUp` on each element that matches, once the page is ready. */
-  function enhance(selector, setUp) {
+  evalfolio.enhance = (selector, setUp) => {
     enhancers.push([selector, setUp]);
-  }
+  };
 
-  function embedded(element) {
-    return JSON.parse(element.querySelector('script[type="application/json"]').textContent);
-  }
+  evalfolio.embedded = (element) => JSON.parse(evalfolio.find('script[type="application/json"]', element).textContent);
 
-  function showFailure(element, error) {
+  evalfolio.showFailure = (element, error) => {
     element.querySelector(":scope > .failure")?.remove();
-    element.append(h("p.failure", { role: "alert" }, error.message));
-  }
+    element.append(evalfolio.h("p.failure", { role: "alert" }, error.message));
+  };
 
   /** Browser storage can be switched off or full; the page then works without remembering. */
-  const stored = {
+  evalfolio.stored = {
     get(key) {
       try {
-        return JSON.parse(localStorage.getItem(`evalfolio ${key}`));
+        return JSON.parse(localStorage.getItem(`evalfolio ${key}`) ?? "null");
       } catch {
         return null;
       }
@@ -68,15 +82,12 @@ window.evalfolio = (() => {
   document.addEventListener("DOMContentLoaded", async () => {
     if (evalfolio.isSingleFile) await evalfolio.showEmbeddedPage();
     for (const [selector, setUp] of enhancers) {
-      for (const element of document.querySelectorAll(selector)) {
+      for (const element of evalfolio.findAll(selector)) {
         (async () => setUp(element))().catch((error) => {
-          showFailure(element, error);
+          evalfolio.showFailure(element, error);
           throw error;
         });
       }
     }
   });
-
-  const isSingleFile = "singleFile" in document.documentElement.dataset;
-  return { h, fill, button, select, enhance, embedded, showFailure, stored, isSingleFile };
 })();

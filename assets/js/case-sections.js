@@ -3,14 +3,23 @@
   const { h, button } = evalfolio;
   const narrow = matchMedia("(max-width: 640px)");
 
+  /** @param {Shown} shown */
   const sideName = ({ name }) => h("h4.side-name", null, name);
+  /**
+   * @param {Shown[]} shown
+   * @param {TextField} field
+   */
   const alike = (shown, field) => new Set(shown.map(({ result }) => JSON.stringify(result[field]))).size === 1;
 
-  function section(title, content, ...controls) {
-    return content && h("section", null, h("div.part-head", null, h("h3", null, title), controls), content);
-  }
+  /** @type {Evalfolio["detailSection"]} */
+  const section = (title, content, ...controls) =>
+    content && h("section", null, h("div.part-head", null, h("h3", null, title), controls), content);
 
-  /** One part of every result, each under its side's heading. A side without that part leaves its room to the others. */
+  /**
+   * One part of every result, each under its side's heading. A side without that part leaves its room to the others.
+   * @param {Shown[]} shown
+   * @param {(one: Shown) => Child} part
+   */
   function columns(shown, part) {
     const contents = shown.map(part);
     const cells = contents.map((content, number) =>
@@ -20,13 +29,22 @@
     return filled.length ? h("div.sides", null, filled) : null;
   }
 
+  /**
+   * @param {Shown[]} shown
+   * @param {TextField} field
+   */
   function given(shown, field) {
+    /** @param {Shown} one */
     const part = ({ result }) => evalfolio.text.literal(result[field], { lines: 10 });
     return alike(shown, field) ? part(shown[0]) : columns(shown, part);
   }
 
   evalfolio.caseSections = (set, shown) => {
     const { parts } = evalfolio;
+    /**
+     * @param {string} title
+     * @param {(one: Shown) => Child} part
+     */
     const each = (title, part) => section(title, columns(shown, part));
     const failed = shown.some(({ run, metric, row }) => run.rowOutcome(metric, row) === "fail");
     const answers = [section("Expected", given(shown, "expected")), outputs(set, shown)];
@@ -48,19 +66,24 @@
       each("Files", parts.files),
       each("Usage", parts.usage),
       each("Metadata", parts.metadata),
-      !shown[0].run.layout.has_text && h("p.note", null, "This site publishes scores without text."),
+      !shown[0].run.index.hasText && h("p.note", null, "This site publishes scores without text."),
     ];
   };
 
-  /** A side's outcome on the case, and a button for each of its repetitions. */
-  function standing(set, { side, run, metric, item, index, number, row, name }) {
+  /**
+   * A side's outcome on the case, and a button for each of its repetitions.
+   * @param {CaseSet} set
+   * @param {Shown} shown
+   */
+  function standing(set, { side, run, metric, item, caseNumber, sideNumber, row, name }) {
     const { view, format } = evalfolio;
+    /** @param {Row} each */
     const choose = (each) => {
       const chosen = view.get("rep").split(",");
-      chosen[number] = run.repetition(each);
+      chosen[sideNumber] = String(run.repetition(each));
       view.set({ rep: chosen.join(",") }, { replace: true });
     };
-    const repetitions = run.rows(index).map((each) => {
+    const repetitions = run.rows(caseNumber).map((each) => {
       const outcome = run.rowOutcome(metric, each);
       const label = [h(`span.${format.tone(outcome)}`, null, format.mark(outcome)), ` ${run.repetition(each) + 1}`];
       return button(label, () => choose(each), {
@@ -68,16 +91,20 @@
         title: `Repetition ${run.repetition(each) + 1}${set.mode === "report" ? "" : ` of ${name}`}: ${outcome}`,
       });
     });
-    const href = `${evalfolio.href(run.page)}#${new URLSearchParams({ case: run.cases.ids[index] })}`;
+    const href = `${evalfolio.href(run.index.page)}#${new URLSearchParams({ case: run.cases.ids[caseNumber] })}`;
     return h(
       "div",
       null,
-      set.mode !== "report" && h("a.side-name", { href }, set.mode === "diff" ? `${name}: ${run.label}` : name),
+      set.mode !== "report" && h("a.side-name", { href }, set.mode === "diff" ? `${name}: ${run.index.label}` : name),
       evalfolio.outcomeLabel(set, side, item),
       repetitions.length > 1 && h("div.chips", { role: "group", "aria-label": "Repetitions" }, repetitions),
     );
   }
 
+  /**
+   * @param {CaseSet} set
+   * @param {Shown[]} shown
+   */
   function outputs(set, shown) {
     const { view, format, parts, text, diffView } = evalfolio;
     const canRender = shown.some(({ html }) => html);
@@ -98,9 +125,13 @@
     const key = inline
       ? h("p.side-name", null, h("del", null, "Only in A"), " ", h("ins", null, "Only in B"))
       : h("div.sides", null, shown.map(sideName));
-    return section("Output", h("div", null, key, diffView(...texts, inline)), layout, rendering);
+    return section("Output", h("div", null, key, diffView(texts[0], texts[1], inline)), layout, rendering);
   }
 
+  /**
+   * @param {string} name
+   * @param {Record<string, string>} labels
+   */
   function toggle(name, labels) {
     const { view } = evalfolio;
     const chosen = Object.hasOwn(labels, view.get(name)) ? view.get(name) : "";

@@ -3,8 +3,11 @@
   const { h, enhance, embedded } = evalfolio;
   const PLOTLY = "assets/plotly.min.js";
   const IDLE_WAIT_MS = 400;
+  /** @type {PromiseWithResolvers<void>} */
   const everyChart = Promise.withResolvers();
+  /** @type {Promise<void>[]} */
   const drawings = [];
+  /** @type {Promise<void> | undefined} */
   let plotly;
 
   async function loadPlotly() {
@@ -16,12 +19,13 @@
     else await evalfolio.runScript(PLOTLY);
   }
 
+  /** @param {HTMLElement} element */
   function whenWanted(element) {
     return new Promise((resolve) => {
       const observer = new IntersectionObserver((entries) => {
         if (!entries.some((entry) => entry.isIntersecting)) return;
         observer.disconnect();
-        resolve();
+        resolve(undefined);
       });
       observer.observe(element);
       everyChart.promise.then(resolve);
@@ -35,10 +39,12 @@
 
   /** Draw, in the page's colours, once in view and whenever the view or theme changes. */
   evalfolio.keepDrawn = (element, names, makeFigure, onClick) => {
-    drawings.push(whenWanted(element).then(() => startDrawing(element, names, makeFigure, onClick)));
-    return drawings.at(-1);
+    const drawing = whenWanted(element).then(() => startDrawing(element, names, makeFigure, onClick));
+    drawings.push(drawing);
+    return drawing;
   };
 
+  /** @type {Evalfolio["keepDrawn"]} */
   async function startDrawing(element, names, makeFigure, onClick) {
     plotly ??= loadPlotly();
     await plotly;
@@ -56,21 +62,23 @@
       signature = evalfolio.view.signature(names);
     });
     document.addEventListener("themechange", draw);
-    element.on("plotly_click", ({ points }) => onClick(points[0]));
+    const chart = /** @type {Chart} */ (element);
+    chart.on("plotly_click", ({ points }) => onClick(points[0]));
     await firstDrawing;
     const noteWidth = () =>
-      element.style.setProperty("--drawn-width", element.querySelector("svg").getAttribute("width"));
-    element.on("plotly_afterplot", noteWidth);
+      element.style.setProperty("--drawn-width", element.querySelector("svg")?.getAttribute("width") ?? null);
+    chart.on("plotly_afterplot", noteWidth);
     noteWidth();
   }
 
   enhance("[data-chart]", async (element) => {
+    /** @type {Figure} */
     const { data, layout } = embedded(element);
     const chosenOnly = () => {
       const chosen = evalfolio.view.all("variant");
       if (!chosen.length) return { data, layout };
       return {
-        data: data.filter((trace) => chosen.includes(trace.meta?.variant)),
+        data: data.filter((trace) => chosen.includes(trace.meta?.variant ?? "")),
         layout: { ...layout, annotations: layout.annotations?.filter(({ name }) => chosen.includes(name)) },
       };
     };

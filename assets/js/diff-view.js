@@ -4,54 +4,63 @@
   const CONTEXT = 240;
   const PAGE_CHARACTERS = 12_000;
 
-  /** Rows of pieces. A long unchanged stretch is a row of its own, which keeps the two sides level. */
+  /**
+   * Rows of pieces. A long unchanged stretch is a row of its own, as text, which keeps the two sides level.
+   * @param {Piece[]} pieces
+   */
   function rowsOf(pieces) {
     const { slice } = evalfolio.text;
-    const rows = [[]];
+    /** @type {Piece[]} */
+    let row = [];
+    /** @type {(Piece[] | string)[]} */
+    const rows = [row];
     let size = 0;
     for (const [before, after] of pieces) {
       if (before === after && before.length > 4 * CONTEXT) {
         const [head, tail] = [slice(before, 0, CONTEXT), slice(before, before.length - CONTEXT)];
-        rows.at(-1).push([head, head]);
-        rows.push(slice(before, CONTEXT, before.length - CONTEXT), [[tail, tail]]);
+        row.push([head, head]);
+        row = [[tail, tail]];
+        rows.push(slice(before, CONTEXT, before.length - CONTEXT), row);
         size = 0;
         continue;
       }
       for (let start = 0; start < Math.max(before.length, after.length); start += PAGE_CHARACTERS) {
-        const part = [before, after].map((text) => slice(text, start, start + PAGE_CHARACTERS));
+        const [left, right] = [before, after].map((text) => slice(text, start, start + PAGE_CHARACTERS));
         if (size > PAGE_CHARACTERS / 4) {
-          rows.push([]);
+          row = [];
+          rows.push(row);
           size = 0;
         }
-        rows.at(-1).push(part);
-        size += Math.max(part[0].length, part[1].length);
+        row.push([left, right]);
+        size += Math.max(left.length, right.length);
       }
     }
     return rows;
   }
 
+  /**
+   * @param {Piece[] | string} row
+   * @param {boolean} inline
+   */
   function drawRow(row, inline) {
     if (typeof row === "string") {
       const label = `Show ${evalfolio.format.count(row.length, "unchanged character")}`;
-      const fold = button(
-        label,
-        () => fold.replaceWith(h("div.text.muted", { dir: "auto" }, evalfolio.text.chunks(row))),
-        { class: "more" },
-      );
+      const unfold = () => fold.replaceWith(h("div.text.muted", { dir: "auto" }, evalfolio.text.chunks(row)));
+      /** @type {HTMLElement} */
+      const fold = button(label, unfold, { class: "more" });
       return fold;
     }
-    const marked = (kinds) =>
-      row.map((piece) =>
-        piece[0] === piece[1]
-          ? piece[0]
-          : kinds.map((kind) => piece[kind] && h(kind ? "ins" : "del", null, piece[kind])),
+    /** @param {{removed?: boolean, added?: boolean}} shows */
+    const column = ({ removed, added }) => {
+      const marked = row.map(([before, after]) =>
+        before === after
+          ? before
+          : [removed && before && h("del", null, before), added && after && h("ins", null, after)],
       );
-    const columns = inline ? [[0, 1]] : [[0], [1]];
-    return h(
-      inline ? "div" : "div.sides",
-      null,
-      columns.map((kinds) => h("div.text", { dir: "auto" }, marked(kinds))),
-    );
+      return h("div.text", { dir: "auto" }, marked);
+    };
+    if (inline) return h("div", null, column({ removed: true, added: true }));
+    return h("div.sides", null, column({ removed: true }), column({ added: true }));
   }
 
   evalfolio.diffView = (before, after, inline) => {
@@ -61,8 +70,9 @@
     let next = 0;
     function drawPage() {
       for (let size = 0; next < rows.length && size < PAGE_CHARACTERS; next++) {
-        box.append(drawRow(rows[next], inline));
-        size += box.lastChild.textContent.length / (inline ? 1 : 2);
+        const drawn = drawRow(rows[next], inline);
+        box.append(drawn);
+        size += drawn.textContent.length / (inline ? 1 : 2);
       }
       if (next < rows.length) box.append(more);
       else more.remove();

@@ -1,145 +1,239 @@
 // The case explorer that Report, Compare and Diff share. It keeps the table and the open case in step with the view.
-(() => {
-  const { h, fill, enhance, embedded, showFailure } = evalfolio;
-  const REDRAW_MS = 150;
 
-  class Explorer {
-    constructor(section, settings) {
-      Object.assign(this, { section, settings, items: [], signatures: {} });
-      const fail = (error) => showFailure(section, error);
-      this.tasks = new evalfolio.Tasks((share) => this.toolbar?.setProgress(share), fail);
-      this.host = h("div");
-      this.empty = h("p.note", { hidden: true }, "No case matches these filters.");
-      this.detail = new evalfolio.Detail(this);
-      this.blind = new evalfolio.BlindReview(this);
-      evalfolio.listenForKeys(this);
-      evalfolio.view.watch(() => this.update().catch(fail));
-    }
+/**
+ * What is drawn for one case set. Choosing other variants or another metric replaces it.
+ * @typedef {object} Display
+ * @property {CaseSet} set
+ * @property {Column[]} columns
+ * @property {CaseTable} table
+ * @property {Toolbar} toolbar
+ * @property {Map<Column, (number | null)[]>} textRanks Of the text columns that have been sorted by.
+ */
 
-    changed(name, parts) {
-      const signature = evalfolio.view.signature(parts);
-      const isNew = this.signatures[name] !== signature;
-      this.signatures[name] = signature;
-      return isNew;
-    }
+class Explorer {
+  static #REDRAW_MS = 150;
 
-    async update() {
-      const { view } = evalfolio;
-      const turn = Symbol();
-      this.turn = turn;
-      if (this.changed("sides", ["variant", "metric"])) this.loading = evalfolio.loadCaseSet(this.settings);
-      const set = await this.loading;
-      if (view.get("change") && this.settings.previous) await evalfolio.joinPrevious(set, this.settings.previous);
-      // The view may have moved on while files loaded; only the newest update draws.
-      if (turn !== this.turn) return;
-      if (set !== this.set) this.adopt(set);
-      if (this.changed("search", ["q"])) this.search(view.get("q").trim());
-      if (this.changed("sort", ["sort"])) this.sort(view.get("sort"));
-      if (this.changed("filters", [...view.FILTERS, "sort"])) this.filter();
-      const item = view.get("case") ? set.itemOf(view.get("case")) : -1;
-      if (item >= 0) this.table.select(item);
-      if (!this.isShown && (item >= 0 || view.FILTERS.some(view.get))) this.section.scrollIntoView();
-      this.isShown = true;
-      await this.blind.show();
-      if (turn === this.turn && this.changed("case", ["case", "rep", "focus", "text", "layout", "blind", "q"]))
-        await this.detail.show(view.get("blind") ? "" : view.get("case"));
-    }
+  /** @type {Display | undefined} */
+  display;
+  /**
+   * Those that pass the filters, in the order shown.
+   * @type {Item[]}
+   */
+  items = [];
+  /** @type {Item[]} */
+  #ordered = [];
+  /** @type {Uint8Array | null} */
+  #found = null;
+  /** @type {Changes | null} */
+  #changes = null;
+  /** @type {Record<string, string>} */
+  #signatures = {};
+  #turn = 0;
+  #hasBeenShown = false;
+  #host = evalfolio.h("div");
+  #empty = evalfolio.h("p.note", { hidden: true }, "No case matches these filters.");
+  #section;
+  #loadSet;
 
-    adopt(set) {
-      const focused = this.host.contains(document.activeElement) && document.activeElement.name;
-      for (const name of ["search", "sort"]) this.tasks.cancel(name);
-      this.signatures = { sides: this.signatures.sides };
-      this.set = set;
-      this.columns = evalfolio.tableColumns(set);
-      this.table = new evalfolio.CaseTable(set, this.columns, {
-        onOpen: (item, side) => this.open(item, { side }),
-        onSort: (column) => this.toggleSort(column),
-      });
-      this.toolbar = evalfolio.makeToolbar(set, {
-        hasPrevious: Boolean(this.settings.previous),
-        onDownload: (kind) => this.download(this.items, kind),
-        onBlind: set.sides.some(({ run }) => run.hasOutputs) && (() => this.blind.start()),
-      });
-      fill(this.host, this.toolbar.element, this.table.element, this.empty);
-      this.section.querySelector("[data-first-rows]")?.replaceWith(this.host);
-      if (focused) this.host.querySelector(`[name="${focused}"]`)?.focus();
-    }
-
-    async search(query) {
-      const found = query ? new Uint8Array(this.set.ids.length) : null;
-      this.found = found;
-      if (!found) return this.tasks.cancel("search");
-      let drawnAt = performance.now();
-      const showSoFar = () => {
-        if (performance.now() - drawnAt < REDRAW_MS) return;
-        this.filter({ keepPlace: true });
-        drawnAt = performance.now();
-      };
-      if (!(await this.tasks.run("search", (task) => evalfolio.search(this.set, query, found, task), showSoFar)))
-        return;
-      this.filter({ keepPlace: true });
-      await this.blind.show();
-    }
-
-    async sort(sort) {
-      const { set } = this;
-      const column = this.columns.find(({ key }) => sort === key || sort === `-${key}`);
-      this.tasks.cancel("sort");
-      this.ordered = set.order;
-      if (!column) return;
-      const order = () => {
-        this.ordered = evalfolio.sortItems(set.order, column.value, sort !== column.key);
-      };
-      if (column.value) return order();
-      const rankByText = async (task) => {
-        const starts = await evalfolio.textStarts(column.side ? [column.side] : set.sides, column.field, task);
-        if (task.cancelled) return;
-        const ranks = evalfolio.rankTexts(starts);
-        column.value = (item) => ranks[item];
-        order();
-      };
-      if (await this.tasks.run("sort", rankByText)) this.filter();
-    }
-
-    toggleSort({ key }) {
-      const sort = evalfolio.view.get("sort");
-      evalfolio.view.set({ sort: sort === key ? `-${key}` : sort === `-${key}` ? null : key });
-    }
-
-    filter(options) {
-      this.items = evalfolio.filterItems(this.set, this.ordered, this.found);
-      this.table.show(this.items, evalfolio.view.get("sort"), options);
-      this.toolbar.update(this.items.length, this.tasks.has("search"));
-      this.empty.hidden = this.items.length > 0 || this.tasks.has("search");
-    }
-
-    download(items, kind) {
-      return this.tasks.run("download", (task) => evalfolio.downloadResults(this.set, items, kind, task));
-    }
-
-    open(item, { side, replace = false } = {}) {
-      const focus = this.set.mode === "compare" ? (side?.run.variant ?? evalfolio.view.get("focus")) : null;
-      evalfolio.view.set({ case: this.set.ids[item], rep: null, focus }, { replace });
-    }
-
-    /** Move the selection, and the open case with it. */
-    step(by) {
-      const place = this.items.indexOf(this.table.selected);
-      const item = this.items[place < 0 ? 0 : place + by];
-      if (item === undefined) return;
-      this.table.element.scrollIntoView({ block: "nearest" });
-      this.table.select(item);
-      if (evalfolio.view.get("case")) this.open(item, { replace: true });
-    }
+  /**
+   * @param {HTMLElement} section
+   * @param {ExplorerSettings} settings
+   * @param {() => Promise<CaseSet>} loadSet
+   */
+  constructor(section, settings, loadSet) {
+    this.#section = section;
+    this.#loadSet = loadSet;
+    this.settings = settings;
+    /** @param {Error} error */
+    const fail = (error) => evalfolio.showFailure(section, error);
+    /** @type {Tasks} */
+    this.tasks = new evalfolio.Tasks((share) => this.display?.toolbar.setProgress(share), fail);
+    /** @type {Detail} */
+    this.detail = new evalfolio.Detail(this);
+    /** @type {BlindReview} */
+    this.blind = new evalfolio.BlindReview(this);
+    this.#hasChanged("sides", ["variant", "metric"]);
+    this.loading = loadSet();
+    evalfolio.listenForKeys(this);
+    evalfolio.view.watch(() => this.#update().catch(fail));
   }
 
-  evalfolio.Explorer = Explorer;
+  /**
+   * Whether any of these parts of the view has changed since it was last asked under this name.
+   * @param {string} name
+   * @param {string[]} parts
+   */
+  #hasChanged(name, parts) {
+    const signature = evalfolio.view.signature(parts);
+    const isNew = this.#signatures[name] !== signature;
+    this.#signatures[name] = signature;
+    return isNew;
+  }
 
-  enhance("[data-explorer]", (section) => {
-    const explorer = new Explorer(section, embedded(section));
-    document.querySelector("[data-whole-run]")?.addEventListener("click", async () => {
-      await explorer.loading;
-      explorer.download(explorer.set.order, "json");
+  async #update() {
+    const { view } = evalfolio;
+    const turn = ++this.#turn;
+    if (this.#hasChanged("sides", ["variant", "metric"])) this.loading = this.#loadSet();
+    const set = await this.loading;
+    const changes = await this.#loadChanges(set);
+    // The view may have moved on while files loaded; only the newest update draws.
+    if (turn !== this.#turn) return;
+    // An empty list of regressed cases would pass for a finding.
+    if (changes?.terms.obstacle && evalfolio.Changes.OF_SCORES.includes(view.get("change")))
+      return view.set({ change: null }, { replace: true });
+    const display = set === this.display?.set ? this.display : this.#adopt(set);
+    this.#changes = changes;
+    if (this.#hasChanged("search", ["q"])) this.#search(display, view.get("q").trim());
+    if (this.#hasChanged("sort", ["sort"])) this.#sort(display, view.get("sort"));
+    if (this.#hasChanged("filters", [...view.FILTERS, "sort"])) this.#filter(display);
+    const item = view.get("case") ? set.itemOf(view.get("case")) : -1;
+    if (item >= 0) display.table.select(item);
+    if (!this.#hasBeenShown && (item >= 0 || view.FILTERS.some(view.get))) this.#section.scrollIntoView();
+    this.#hasBeenShown = true;
+    await this.blind.show(set);
+    if (turn === this.#turn && this.#hasChanged("case", ["case", "rep", "focus", "text", "layout", "blind", "q"]))
+      await this.detail.show(set, view.get("blind") ? "" : view.get("case"));
+  }
+
+  /**
+   * A diff's own. A report's are from the run before, which is loaded only once a filter needs it.
+   * @param {CaseSet} set
+   */
+  async #loadChanges(set) {
+    const earlier = evalfolio.earlierRun(this.settings, set);
+    if (!earlier) return set.changes;
+    if (set === this.display?.set && this.#changes) return this.#changes;
+    return evalfolio.view.get("change") ? evalfolio.loadChangesSince(earlier, set) : null;
+  }
+
+  /** @param {CaseSet} set */
+  #adopt(set) {
+    const focused = this.#host.contains(document.activeElement) && document.activeElement?.getAttribute("name");
+    for (const name of ["search", "sort"]) this.tasks.cancel(name);
+    this.#signatures = { sides: this.#signatures.sides };
+    const columns = evalfolio.tableColumns(set);
+    const table = new evalfolio.CaseTable(set, columns, {
+      onOpen: (item, side) => this.open(item, { side }),
+      onSort: (column) => this.#toggleSort(column),
     });
+    const toolbar = evalfolio.makeToolbar(set, {
+      earlier: evalfolio.earlierRun(this.settings, set),
+      onDownload: (kind) => this.download(set, this.items, kind),
+      onBlind: set.sides.some(({ run }) => run.index.hasOutputs) ? () => this.blind.start() : null,
+    });
+    evalfolio.fill(this.#host, toolbar.element, table.element, this.#empty);
+    this.#section.querySelector("[data-first-rows]")?.replaceWith(this.#host);
+    if (focused) evalfolio.findAll(`[name="${focused}"]`, this.#host)[0]?.focus();
+    if (set.health) evalfolio.showHealth(set.health);
+    this.display = { set, columns, table, toolbar, textRanks: new Map() };
+    return this.display;
+  }
+
+  /**
+   * @param {Display} display
+   * @param {string} query
+   */
+  async #search(display, query) {
+    const { set } = display;
+    const found = query ? new Uint8Array(set.ids.length) : null;
+    this.#found = found;
+    if (!found) return this.tasks.cancel("search");
+    let drawnAt = performance.now();
+    const showSoFar = () => {
+      if (performance.now() - drawnAt < Explorer.#REDRAW_MS) return;
+      this.#filter(display, { keepPlace: true });
+      drawnAt = performance.now();
+    };
+    const isDone = await this.tasks.run("search", (task) => evalfolio.search(set, query, found, task), showSoFar);
+    if (!isDone) return;
+    this.#filter(display, { keepPlace: true });
+    await this.blind.show(set);
+  }
+
+  /**
+   * @param {Display} display
+   * @param {string} sort A column's key, after a minus for descending order.
+   */
+  async #sort(display, sort) {
+    const { set, columns, textRanks } = display;
+    const column = columns.find(({ key }) => sort === key || sort === `-${key}`);
+    this.tasks.cancel("sort");
+    this.#ordered = set.order;
+    if (!column) return;
+    const { field, side } = column;
+    const isRanked = !field || textRanks.has(column);
+    if (!isRanked) {
+      const isDone = await this.tasks.run("sort", async (task) => {
+        const starts = await evalfolio.textStarts(side ? [side] : set.sides, field, task);
+        if (!task.cancelled) textRanks.set(column, evalfolio.rankTexts(starts));
+      });
+      if (!isDone) return;
+    }
+    const ranks = textRanks.get(column) ?? [];
+    this.#ordered = evalfolio.sortItems(set.order, column.value ?? ((item) => ranks[item]), sort !== column.key);
+    if (!isRanked) this.#filter(display);
+  }
+
+  /** @param {Column} column */
+  #toggleSort({ key }) {
+    const next = { [key]: `-${key}`, [`-${key}`]: null };
+    const sort = evalfolio.view.get("sort");
+    evalfolio.view.set({ sort: Object.hasOwn(next, sort) ? next[sort] : key });
+  }
+
+  /**
+   * @param {Display} display
+   * @param {{keepPlace?: boolean}} [options]
+   */
+  #filter({ set, table, toolbar }, options) {
+    this.items = evalfolio.filterItems(set, this.#ordered, { found: this.#found, changes: this.#changes });
+    table.show(this.items, evalfolio.view.get("sort"), options);
+    toolbar.update(this.items.length, this.tasks.has("search"));
+    this.#empty.hidden = this.items.length > 0 || this.tasks.has("search");
+  }
+
+  /**
+   * @param {CaseSet} set
+   * @param {Item[]} items
+   * @param {string} kind
+   */
+  download(set, items, kind) {
+    return this.tasks.run("download", (task) => evalfolio.downloadResults(set, items, kind, task));
+  }
+
+  /**
+   * @param {Item} item
+   * @param {{side?: Side, replace?: boolean}} [options] `side` is the one that was clicked.
+   */
+  open(item, { side, replace = false } = {}) {
+    const focus = this.settings.mode === "compare" ? (side?.run.index.variant ?? evalfolio.view.get("focus")) : null;
+    evalfolio.view.set({ case: this.display?.set.ids[item], rep: null, focus }, { replace });
+  }
+
+  /**
+   * Move the selection, and the open case with it.
+   * @param {number} by
+   */
+  step(by) {
+    if (!this.display) return;
+    const { table } = this.display;
+    const place = this.items.indexOf(table.selected);
+    const item = this.items[place < 0 ? 0 : place + by];
+    if (item === undefined) return;
+    table.element.scrollIntoView({ block: "nearest" });
+    table.select(item);
+    if (evalfolio.view.get("case")) this.open(item, { replace: true });
+  }
+}
+
+evalfolio.Explorer = Explorer;
+
+evalfolio.enhance("[data-explorer]", (section) => {
+  /** @type {ExplorerSettings} */
+  const settings = evalfolio.embedded(section);
+  const explorer = new Explorer(section, settings, () => evalfolio.loadCaseSet(settings));
+  document.querySelector("[data-whole-run]")?.addEventListener("click", async () => {
+    const set = await explorer.loading;
+    explorer.download(set, set.order, "json");
   });
-})();
+});

@@ -1,21 +1,27 @@
 // Reaching the site's other files by their paths from its root: links, scripts and compressed data.
 (() => {
   const { h, isSingleFile } = evalfolio;
-  const root = document.documentElement.dataset.root;
+  const root = document.documentElement.dataset.root ?? "";
+  /** @type {Map<SitePath, Promise<any>>} */
   const loaded = new Map();
+  /**
+   * What each data file has handed over, until its script has ended.
+   * @type {Map<Element | null, string>}
+   */
+  const received = new Map();
 
   evalfolio.href = (path) => (isSingleFile ? `?page=${path}` : root + path);
 
   evalfolio.receive = (packed) => {
-    document.currentScript.packed = packed;
+    received.set(document.currentScript, packed);
   };
 
   evalfolio.runScript = (path) =>
     new Promise((resolve, reject) => {
       const script = h("script", { src: root + path });
       script.onload = () => {
-        resolve(script.packed);
-        script.packed = null;
+        resolve(received.get(script));
+        received.delete(script);
       };
       script.onerror = () =>
         reject(new Error(`${path} could not be loaded. Reload the page, and keep the site's folder whole.`));
@@ -36,7 +42,10 @@
     return new Response(readable);
   };
 
-  /** Several times slower than `fromBase64`, which browsers before late 2025 lack. */
+  /**
+   * Several times slower than `fromBase64`, which browsers before late 2025 lack.
+   * @param {string} packed
+   */
   function decode(packed) {
     const binary = atob(packed);
     const bytes = new Uint8Array(binary.length);
@@ -48,11 +57,10 @@
 
   /** The file's value, kept as long as the page. */
   evalfolio.load = (path) => {
-    if (!loaded.has(path)) {
-      loaded.set(path, evalfolio.loadText(path).then(JSON.parse));
-      loaded.get(path).catch(() => loaded.delete(path));
-    }
-    return loaded.get(path);
+    const loading = loaded.get(path) ?? evalfolio.loadText(path).then(JSON.parse);
+    loaded.set(path, loading);
+    loading.catch(() => loaded.delete(path));
+    return loading;
   };
 
   evalfolio.save = (name, parts) => {

@@ -1,68 +1,88 @@
 // Choosing a case set's items as the view says.
 (() => {
-  /** Each takes the set and the view's value, and gives a test of one item. */
+  /** Python's histogram rounds scores to ten decimals before it sorts them into buckets. */
+  const HALF_A_STEP = 5e-11;
+
+  /** @typedef {(item: Item) => boolean} Test */
+
+  /**
+   * By a filter's name: from the set and the filter's value, a test of one item.
+   * @type {Record<string, (set: CaseSet, value: string, changes: Changes | null) => Test>}
+   */
   const TESTS = {
-    outcome: (set, outcome) => (item) => set.judged.some((side) => set.outcome(side, item) === outcome),
+    outcome: (set, outcome) => (item) => set.judged.some((side) => side.outcome(item) === outcome),
     status: (set, status) => anyResult(set.sides, ({ run }, row) => run.status(row) === status),
     reviewed: (set) => anyResult(set.sides, ({ run }, row) => run.reviewsByRow.has(row)),
     min: inRange,
     max: inRange,
     bucket(set, bucket) {
       const [low, high, end] = bucket.split(":");
-      const [from, to] = [Number(low) - 5e-11, Number(high) + (end === "closed" ? 5e-11 : -5e-11)];
+      const from = Number(low) - HALF_A_STEP;
+      const to = end === "closed" ? Number(high) + HALF_A_STEP : Number(high) - HALF_A_STEP;
       return anyResult(set.judged, ({ metric }, row) => {
         const score = metric?.scores[row];
         return score != null && score >= from && score < to;
       });
     },
     cohort(set, tag) {
-      const members = new Uint8Array(set.ids.length);
+      const isMember = new Uint8Array(set.ids.length);
       for (const { run, items } of set.sides) {
-        for (const index of run.cases.cohorts.find(([name]) => name === tag)?.[1] ?? []) members[items[index]] = 1;
+        const members = run.cases.cohorts.find(([name]) => name === tag)?.[1] ?? [];
+        for (const caseNumber of members) isMember[items[caseNumber]] = 1;
       }
-      return (item) => members[item];
+      return (item) => isMember[item] === 1;
     },
-    change(set, change) {
-      const since = set.changes ? set : set.sincePrevious;
-      if (!since) return () => true;
-      const matches = (item) => (change === "changed" ? since.change(item) !== "same" : since.change(item) === change);
-      return since === set ? matches : (item) => matches(since.sides[1].items[item]);
+    change(set, wanted, changes) {
+      if (!changes) return () => true;
+      return (item) => {
+        // A report's items are its run's case numbers, and that run is side B of the changes.
+        const kind = changes.kind(changes === set.changes ? item : changes.b.items[item]);
+        return wanted === "changed" ? kind !== "same" && kind !== "same output" : kind === wanted;
+      };
     },
-    agreement(set, kind) {
-      return kind === "flaky" ? TESTS.outcome(set, kind) : (item) => set.agreement(item) === kind;
-    },
+    agreement: (set, kind) => (item) => set.health?.is(item, kind) ?? false,
   };
 
+  /**
+   * @param {Side[]} sides
+   * @param {(side: Side, row: Row) => boolean} test
+   * @returns {Test}
+   */
   function anyResult(sides, test) {
     return (item) => {
       for (const side of sides) {
-        const index = side.at[item];
-        if (index < 0) continue;
-        for (let row = side.run.firstRow(index); row < side.run.firstRow(index + 1); row++)
+        const caseNumber = side.caseNumbers[item];
+        if (caseNumber < 0) continue;
+        for (let row = side.run.firstRow(caseNumber); row < side.run.firstRow(caseNumber + 1); row++)
           if (test(side, row)) return true;
       }
       return false;
     };
   }
 
-  /** Both bounds at once: in Compare, one variant must meet them. */
+  /**
+   * Both bounds at once: in Compare, one variant must meet them.
+   * @param {CaseSet} set
+   * @returns {Test}
+   */
   function inRange(set) {
-    const [min, max] = [evalfolio.view.get("min") || -Infinity, evalfolio.view.get("max") || Infinity].map(Number);
+    const min = Number(evalfolio.view.get("min") || -Infinity);
+    const max = Number(evalfolio.view.get("max") || Infinity);
     return (item) => {
       for (const side of set.judged) {
-        const mean = set.mean(side, item);
-        if (mean != null && mean >= min && mean <= max) return true;
+        const mean = side.mean(item);
+        if (mean !== null && mean >= min && mean <= max) return true;
       }
       return false;
     };
   }
 
   /** `found` marks the items that the search matched, if there is one. */
-  evalfolio.filterItems = (set, items, found) => {
+  evalfolio.filterItems = (set, items, { found, changes }) => {
     const { view } = evalfolio;
     let kept = found ? items.filter((item) => found[item]) : items;
     for (const [name, makeTest] of Object.entries(TESTS)) {
-      if (view.get(name)) kept = kept.filter(makeTest(set, view.get(name)));
+      if (view.get(name)) kept = kept.filter(makeTest(set, view.get(name), changes));
     }
     return kept;
   };

@@ -5,10 +5,11 @@ evalfolio.enhance("[data-folds] .scroll", (box) => {
   const rest = rows.slice(FIRST_ROWS).filter((row) => !row.querySelector(".good, .bad"));
   if (rest.length < 3) return;
   for (const row of rest) row.classList.add("folded");
-  const unfold = ({ target }) => {
+  const unfold = () => {
     for (const row of rest) row.classList.remove("folded");
-    target.remove();
+    more.remove();
     box.focus({ preventScroll: true });
   };
-  box.after(evalfolio.button(`Show all ${evalfolio.format.grouped(rows.length)}`, unfold, { class: "more" }));
+  const more = evalfolio.button(`Show all ${evalfolio.format.grouped(rows.length)}`, unfold, { class: "more" });
+  box.after(more);
 });

@@ -11,7 +11,7 @@
     const marks = new Highlight();
     const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
     while (pattern && marks.size < MAX_MARKS && walker.nextNode()) {
-      for (const match of walker.currentNode.data.matchAll(pattern)) {
+      for (const match of (walker.currentNode.nodeValue ?? "").matchAll(pattern)) {
         const range = new Range();
         range.setStart(walker.currentNode, match.index);
         range.setEnd(walker.currentNode, match.index + match[0].length);

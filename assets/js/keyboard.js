@@ -16,6 +16,7 @@
 
   evalfolio.showShortcuts = () => {
     const keys = SHORTCUTS.map(([key, action]) => [h("dt", null, h("kbd", null, key)), h("dd", null, action)]);
+    /** @type {HTMLDialogElement} */
     const dialog = h(
       "dialog.shortcuts",
       { "aria-label": "Keyboard shortcuts", onclose: () => dialog.remove() },
@@ -34,7 +35,8 @@
         event.metaKey ||
         event.ctrlKey ||
         event.altKey ||
-        !explorer.table ||
+        !explorer.display ||
+        !(target instanceof HTMLElement || target instanceof SVGElement) ||
         document.querySelector("dialog.shortcuts")
       )
         return;
@@ -45,26 +47,32 @@
         }
         return;
       }
-      const action = actionFor(key, target, explorer);
+      const action = actionFor(key, target, explorer, explorer.display);
       if (!action) return;
       event.preventDefault();
       action();
     });
   };
 
-  function actionFor(key, target, explorer) {
+  /**
+   * @param {string} key
+   * @param {Element} target
+   * @param {Explorer} explorer
+   * @param {Display} display
+   */
+  function actionFor(key, target, explorer, { table, toolbar }) {
     const { view } = evalfolio;
     const isBlind = Boolean(view.get("blind"));
     const stepper = isBlind ? explorer.blind : explorer;
     const form = isBlind ? explorer.blind.form : explorer.detail.form;
-    const inTable = target === explorer.table.element;
+    const inTable = target === table.element;
     if (key === "j" || (key === "ArrowDown" && inTable)) return () => stepper.step(1);
     if (key === "k" || (key === "ArrowUp" && inTable)) return () => stepper.step(-1);
     if (key === "?") return evalfolio.showShortcuts;
     if (key === "Escape") return () => view.set({ case: null, rep: null, blind: null, item: null });
-    if (key === "/" && !isBlind) return () => explorer.toolbar.search.focus();
-    if (key === "Enter" && !isBlind && explorer.table.selected >= 0 && !target.matches("a, button, summary, input")) {
-      return () => explorer.open(explorer.table.selected);
+    if (key === "/" && !isBlind) return () => toolbar.search.focus();
+    if (key === "Enter" && !isBlind && table.selected >= 0 && !target.matches("a, button, summary, input")) {
+      return () => explorer.open(table.selected);
     }
     return form?.keys[key];
   }

@@ -1,40 +1,61 @@
 // How a case fared, as a mark and a word.
 (() => {
   const { h } = evalfolio;
-  const CHANGE_TONES = { regressed: "bad", improved: "good", edited: "warn" };
-  const CHANGE_MARKS = { regressed: "▼ ", improved: "▲ " };
+  /** @type {Record<string, {tone: Tone, mark?: string}>} */
+  const CHANGE_STYLES = {
+    regressed: { tone: "bad", mark: "▼" },
+    improved: { tone: "good", mark: "▲" },
+    edited: { tone: "warn" },
+  };
 
-  /** An outcome as a mark and a word: "✓ pass", "◐ 2 of 3", or the score where that says more. */
-  function outcomeLabel(set, side, item, { terse = false } = {}) {
-    const { format } = evalfolio;
-    const { run, metric } = side;
-    const outcome = set.outcome(side, item);
-    if (outcome === null) return h("span.muted", { title: "not in this run" }, terse ? "" : "absent");
-    const rows = run.rows(side.at[item]);
-    const outcomes = rows.map((row) => run.rowOutcome(metric, row));
-    const tally = `${outcomes.filter((each) => each === "pass").length} of ${outcomes.filter((each) => /pass|fail/.test(each)).length}`;
-    const mean = set.mean(side, item);
-    const status = rows.map((row) => run.status(row)).find((each) => each !== "ok");
-    let words = outcome === "flaky" ? `flaky ${tally}` : outcome;
-    if (mean != null && !metric.isRate && set.mode !== "report") words = format.score(mean, metric);
-    else if (status && outcome !== "flaky" && outcome !== "not run")
-      words = outcome === "unscored" ? status : `${outcome}, ${status}`;
-    const reviewed = rows.some((row) => run.reviewsByRow.has(row));
-    const title = [run.variant, outcome, rows.length > 1 && tally, status, reviewed && "reviewed"]
-      .filter(Boolean)
-      .join(", ");
-    return h(
-      `span.outcome.${format.tone(outcome)}`,
-      { title },
-      format.mark(outcome),
-      !terse && ` ${words}`,
-      reviewed && " ✎",
-    );
+  /**
+   * Such as "2 of 3": how many of a case's graded repetitions passed.
+   * @param {Side} side
+   * @param {Row[]} rows
+   */
+  function tally({ run, metric }, rows) {
+    const { outcomes, health } = evalfolio.vocabulary;
+    const bits = rows.map((row) => outcomes.find(({ name }) => name === run.rowOutcome(metric, row))?.healthBit);
+    return `${bits.filter((bit) => bit === health.passedBit).length} of ${bits.filter(Boolean).length}`;
   }
 
-  evalfolio.outcomeLabel = outcomeLabel;
-  evalfolio.changeLabel = (set, item) => {
-    const change = set.change(item);
-    return h(`span.${CHANGE_TONES[change] ?? "muted"}`, null, CHANGE_MARKS[change], change);
+  /**
+   * @param {string} outcome
+   * @param {string} passes
+   * @param {string | undefined} status
+   */
+  function inWords(outcome, passes, status) {
+    if (outcome === "flaky") return `flaky ${passes}`;
+    if (!status || outcome === "not run") return outcome;
+    return outcome === "unscored" ? status : `${outcome}, ${status}`;
+  }
+
+  /** An outcome as a mark and a word: "✓ pass", "◐ flaky 2 of 3", or the score where that says more. */
+  evalfolio.outcomeLabel = (set, side, item, { terse = false } = {}) => {
+    const { format } = evalfolio;
+    const { run, metric } = side;
+    const outcome = side.outcome(item);
+    if (outcome === null) return h("span.muted", { title: "not in this run" }, terse ? "" : "absent");
+    const rows = side.rows(item);
+    const passes = tally(side, rows);
+    const mean = side.mean(item);
+    const status = rows.map((row) => run.status(row)).find((each) => each !== "ok");
+    // A report has a column for the score.
+    const showsScore = mean !== null && metric && !metric.isRate && set.mode !== "report";
+    const words = showsScore ? format.score(mean, metric) : inWords(outcome, passes, status);
+    const isReviewed = rows.some((row) => run.reviewsByRow.has(row));
+    const title = [run.index.variant, outcome, rows.length > 1 && passes, status, isReviewed && "reviewed"];
+    return h(
+      `span.outcome.${format.tone(outcome)}`,
+      { title: title.filter(Boolean).join(", ") },
+      format.mark(outcome),
+      !terse && ` ${words}`,
+      isReviewed && " ✎",
+    );
+  };
+
+  evalfolio.changeLabel = (change, { terse = false } = {}) => {
+    const { tone, mark } = CHANGE_STYLES[change] ?? { tone: "muted" };
+    return h(`span.${tone}`, null, terse ? mark : [mark && `${mark} `, change]);
   };
 })();

@@ -4,12 +4,13 @@
   const POLL_MS = 1500;
 
   enhance("[data-stalls]", (element) => {
+    /** @type {string[]} */
     const times = embedded(element);
     const judge = () => {
-      element.querySelectorAll("tbody tr").forEach((row, number) => {
+      evalfolio.findAll("tr", evalfolio.find("tbody", element)).forEach((row, number) => {
         if (!(Date.now() > Date.parse(times[number]))) return;
         fill(row.cells[2], h("span.warn", { title: "No sign of life when this page was built, or since." }, "stalled"));
-        fill(row.lastElementChild, "–");
+        fill(row.cells[row.cells.length - 1], "–");
       });
     };
     judge();

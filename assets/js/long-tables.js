@@ -1,28 +1,36 @@
 // Long lists of runs: a box to filter them by, and only the first rows until more are asked for.
 evalfolio.enhance("[data-filterable]", (section) => {
-  const { h, button } = evalfolio;
+  const { h, button, find, findAll } = evalfolio;
   const FIRST_ROWS = 15;
-  const rows = [...section.querySelectorAll("tbody tr")];
+  const rows = findAll("tbody tr", section);
   if (rows.length < 2) return;
   let limit = FIRST_ROWS;
+  /**
+   * Each row's, read when the filter is first used.
+   * @type {string[] | undefined}
+   */
+  let texts;
+
+  /** @param {HTMLElement} row */
+  const textOf = (row) =>
+    Array.from(row.children, (cell) => cell.textContent)
+      .join(" ")
+      .toLowerCase();
 
   function update() {
-    const words = box.value.toLowerCase().split(/\s+/);
+    const words = box.value.toLowerCase().split(/\s+/).filter(Boolean);
+    if (words.length) texts ??= rows.map(textOf);
     let matches = 0;
-    for (const row of rows) {
-      row.words ??= box.value
-        ? [...row.cells]
-            .map((cell) => cell.textContent)
-            .join(" ")
-            .toLowerCase()
-        : undefined;
-      row.hidden = (box.value !== "" && !words.every((word) => row.words.includes(word))) || ++matches > limit;
-    }
+    rows.forEach((row, number) => {
+      const isMatch = words.every((word) => texts?.[number].includes(word));
+      if (isMatch) matches++;
+      row.hidden = !isMatch || matches > limit;
+    });
     more.hidden = matches <= limit;
     more.textContent = `Show all ${evalfolio.format.grouped(matches)}`;
   }
 
-  const label = `Filter: ${section.querySelector("h2").textContent}`;
+  const label = `Filter: ${find("h2", section).textContent}`;
   const box = h("input", { type: "search", placeholder: "Filter", "aria-label": label, oninput: update });
   const more = button(
     "",
@@ -32,7 +40,7 @@ evalfolio.enhance("[data-filterable]", (section) => {
     },
     { class: "more" },
   );
-  section.querySelector(".section-head").append(box);
+  find(".section-head", section).append(box);
   section.append(more);
   update();
 });

@@ -2,9 +2,9 @@
 evalfolio.showPreview = async (element, set, side, item, field) => {
   const LENGTH = 200;
   const preview = await side.run
-    .preview(side.at[item], set.row(side, item), field)
-    .catch((error) => ({ error: error.message }));
-  const text = evalfolio.text.isImage(preview.text ?? "") ? "(image)" : preview.text || preview.error || "";
+    .preview(side.caseNumbers[item], set.row(side, item), field)
+    .catch((error) => ({ text: "", error: error.message }));
+  const text = evalfolio.text.isImage(preview.text) ? "(image)" : preview.text || preview.error || "";
   element.dir = "auto";
   element.textContent = text.length > LENGTH ? `${evalfolio.text.slice(text, 0, LENGTH)}…` : text;
   element.classList.toggle("warn", !preview.text);

@@ -1,5 +1,6 @@
 // Printing with the charts drawn. They wait until they are in view, and the browser's own Print cannot wait for them.
 evalfolio.enhance("[data-print]", (button) => {
+  /** @param {Event} event */
   const print = async (event) => {
     event.preventDefault();
     await evalfolio.drawAllCharts();

@@ -8,18 +8,39 @@
   );
   const OWN_SECTIONS = ["diff", "verifier_stderr"];
 
+  /**
+   * @param {string} label
+   * @param {Child} content
+   */
   const labelled = (label, content) => content && h("div.part", null, h("h4", null, label), content);
+  /** @param {Child[]} parts */
   const some = (...parts) => (parts.flat().some(Boolean) ? h("div", null, parts) : null);
+  /**
+   * @param {Attempt} shown
+   * @param {Metric} metric
+   */
   const went = ({ run, row }, metric) => run.rowOutcome(metric, row);
-  const isTrouble = (shown, metric) => /fail|unscored/.test(went(shown, metric));
-  /** The metrics that say why the result failed: none if it passed on the one it is shown by, else that one first. */
+  /**
+   * @param {Attempt} shown
+   * @param {Metric} metric
+   */
+  const isTrouble = (shown, metric) => /fail|partly|unscored/.test(went(shown, metric));
+  /**
+   * The metrics that say why the result failed: none if it passed on the one it is shown by, else that one first.
+   * @param {Attempt} shown
+   */
   const blamed = (shown) =>
     shown.metric && !isTrouble(shown, shown.metric)
       ? []
-      : [...new Set([shown.metric, ...shown.run.metrics])].filter((metric) => metric && isTrouble(shown, metric));
+      : [...new Set([shown.metric ?? [], shown.run.index.metrics].flat())].filter((metric) => isTrouble(shown, metric));
+  /**
+   * @param {LoadedAttempt} shown
+   * @param {string} name
+   */
   const reasonFor = ({ result }, name) =>
     result.reasons && Object.hasOwn(result.reasons, name) ? result.reasons[name] : null;
 
+  /** @param {LoadedAttempt} shown */
   function why(shown) {
     const { text } = evalfolio;
     const { run, row, result } = shown;
@@ -43,10 +64,11 @@
     );
   }
 
+  /** @param {LoadedAttempt} shown */
   function scores(shown) {
     const { format, text } = evalfolio;
     const { run, row, result } = shown;
-    const lines = run.metrics.map((metric) => {
+    const lines = run.index.metrics.map((metric) => {
       const outcome = went(shown, metric);
       const reason = !blamed(shown).includes(metric) && text.view(reasonFor(shown, metric.name) || null, { lines: 4 });
       const score = h(
@@ -60,11 +82,14 @@
     return some(lines.length > 0 && h("dl.pairs", null, lines), text.pairs(others));
   }
 
+  /** @param {LoadedAttempt} shown */
   function reviews({ run, row }) {
     const { format } = evalfolio;
     return some(
       (run.reviewsByRow.get(row) ?? []).map((review) => {
-        const score = (value) => (value == null ? "no score" : format.score(value, run.metric(review.metric)));
+        const metric = run.metric(review.metric);
+        /** @param {number | null} value */
+        const score = (value) => (value === null || !metric ? "no score" : format.score(value, metric));
         const changed = review.score != null && review.score !== review.original;
         const outcome = changed ? `corrected to ${score(review.score)}` : "which stands";
         return h(
@@ -84,6 +109,7 @@
     );
   }
 
+  /** @param {LoadedAttempt} shown */
   function files(shown) {
     const failed = blamed(shown).length > 0;
     const entries = Object.entries(shown.result.attachments ?? {});
@@ -98,12 +124,22 @@
     );
   }
 
+  /** @param {LoadedAttempt} shown */
   function usage({ result }) {
     const { format, text } = evalfolio;
+    /**
+     * @param {string} name
+     * @param {number} value
+     */
+    const figure = (name, value) => (name.endsWith("_usd") ? format.usd(value) : value.toLocaleString("en-US"));
+    /**
+     * @param {string} prefix
+     * @param {Result["usage"]} figures
+     */
     const lines = (prefix, figures) =>
       Object.entries(figures ?? {}).map(([name, value]) => [
         prefix + name.replace("_usd", "").replaceAll("_", " "),
-        typeof value !== "number" ? value : name.endsWith("_usd") ? format.usd(value) : value.toLocaleString("en-US"),
+        typeof value === "number" ? figure(name, value) : value,
       ]);
     return text.pairs([
       ["latency", result.latency_s == null ? null : format.seconds(result.latency_s)],
@@ -114,11 +150,13 @@
     ]);
   }
 
+  /** @param {LoadedAttempt} shown */
   function metadata({ result }) {
     const extra = Object.entries(result).filter(([name]) => !SHOWN_ELSEWHERE.has(name));
     return evalfolio.text.pairs([...Object.entries(result.metadata ?? {}), ...extra]);
   }
 
+  /** @param {LoadedAttempt} shown */
   function output({ result, html }) {
     if (!html || evalfolio.view.get("text") !== "rendered") return evalfolio.text.literal(result.output);
     const rendered = h("div.text.prose");

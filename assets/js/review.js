@@ -1,11 +1,23 @@
 // A reviewer's grades: the form, their keeping in the browser, and the file that a build applies.
 (() => {
   const { h, button, stored } = evalfolio;
+
+  /** @typedef {{score: number | null, note: string, at?: string}} Grade */
+
+  /** @type {Map<string, Record<string, Grade>>} */
   const unsaved = new Map();
 
+  /**
+   * @param {string} suite
+   * @returns {Record<string, Grade>}
+   */
   const allReviews = (suite) => unsaved.get(suite) ?? stored.get(`reviews ${suite}`) ?? {};
 
-  /** False if the browser would not keep them, and they last only as long as the page. */
+  /**
+   * False if the browser would not keep them, and they last only as long as the page.
+   * @param {string} suite
+   * @param {Record<string, Grade>} reviews
+   */
   function keep(suite, reviews) {
     const isKept = stored.set(`reviews ${suite}`, reviews);
     if (isKept) unsaved.delete(suite);
@@ -13,17 +25,22 @@
     return isKept;
   }
 
+  /**
+   * @param {string} suite
+   * @param {string} reviewer
+   */
   function download(suite, reviewer) {
     const lines = Object.values(allReviews(suite)).map((review) => `${JSON.stringify({ ...review, reviewer })}\n`);
     evalfolio.save(`${reviewer}.jsonl`, lines);
   }
 
-  /** For one shown result. `keys` maps a key to what it does. */
-  evalfolio.reviewForm = ({ run, metric, index, row, name }, { named = false, onGraded } = {}) => {
+  /** For one result; `name` tells it from others beside it. `keys` maps a key to what it does. */
+  evalfolio.reviewForm = ({ run, metric, caseNumber, row }, { name, onGraded } = {}) => {
+    const { suite, id } = run.index;
     const subject = {
-      suite: run.suite,
-      run: run.id,
-      case: run.cases.ids[index],
+      suite,
+      run: id,
+      case: run.cases.ids[caseNumber],
       repetition: run.repetition(row),
       output_hash: run.workHash(row),
       metric: metric?.name ?? "review",
@@ -31,19 +48,21 @@
     const key = JSON.stringify(subject);
     const range = metric ? metric.range : [0, 1];
     const [worst, best] = (metric?.lowerIsBetter ? range?.toReversed() : range) ?? [];
-    const mine = () => allReviews(run.suite)[key] ?? { score: null, note: "" };
+    const mine = () => allReviews(suite)[key] ?? { score: null, note: "" };
 
+    /** @param {Partial<Grade>} changes */
     function change(changes) {
-      const reviews = allReviews(run.suite);
+      const reviews = allReviews(suite);
       reviews[key] = { ...subject, ...mine(), ...changes, at: new Date().toISOString() };
       if (reviews[key].score === null && !reviews[key].note) delete reviews[key];
-      const isKept = keep(run.suite, reviews);
+      const isKept = keep(suite, reviews);
       refresh();
       warning.textContent = isKept
         ? ""
         : "This browser will not keep reviews: download them before you leave the page.";
     }
 
+    /** @param {number} value */
     function grade(value) {
       const isUndo = mine().score === value && !onGraded;
       change({ score: isUndo ? null : value });
@@ -51,16 +70,17 @@
     }
 
     function refresh() {
-      const number = Object.keys(allReviews(run.suite)).length;
-      pass?.setAttribute("aria-pressed", mine().score === best);
-      fail?.setAttribute("aria-pressed", mine().score === worst);
-      if (document.activeElement !== score) score.value = mine().score ?? "";
+      const number = Object.keys(allReviews(suite)).length;
+      pass?.setAttribute("aria-pressed", String(mine().score === best));
+      fail?.setAttribute("aria-pressed", String(mine().score === worst));
+      if (document.activeElement !== score) score.value = String(mine().score ?? "");
       save.textContent = `↓ ${evalfolio.format.count(number, "review")}`;
       save.hidden = reviewer.hidden = number === 0;
     }
 
     const pass = range && button("✓ Pass", () => grade(best), { title: "Pass (p)" });
     const fail = range && button("✗ Fail", () => grade(worst), { title: "Fail (f)" });
+    /** @type {HTMLInputElement} */
     const score = h("input", {
       type: "number",
       step: "any",
@@ -70,26 +90,28 @@
       "aria-label": "Your score",
       oninput: () => score.reportValidity() && change({ score: score.value === "" ? null : Number(score.value) }),
     });
+    /** @type {HTMLInputElement} */
     const note = h("input.note-box", {
       value: mine().note,
       placeholder: "Note (n)",
       "aria-label": "Your note",
       oninput: () => change({ note: note.value }),
     });
+    /** @type {HTMLInputElement} */
     const reviewer = h("input.name-box", {
-      value: stored.get("reviewer"),
+      value: /** @type {string | null} */ (stored.get("reviewer")),
       required: true,
       placeholder: "Your name",
       "aria-label": "Your name",
       oninput: () => stored.set("reviewer", reviewer.value),
     });
-    const save = button("", () => reviewer.reportValidity() && download(run.suite, reviewer.value.trim()), {
+    const save = button("", () => reviewer.reportValidity() && download(suite, reviewer.value.trim()), {
       title: "Put the file in a folder named reviews beside the runs, and build again",
       "data-download-reviews": true,
     });
     const warning = h("span.warn", { role: "status" });
     refresh();
-    const label = h("b", { title: name }, named ? `Review ${name}` : "Review");
+    const label = h("b", { title: name }, name ? `Review ${name}` : "Review");
     return {
       element: h(
         "div.review",

@@ -1,136 +1,229 @@
 // One run's index, and the way from a case or result to its text.
-(() => {
-  const entry = (list, index) => evalfolio.shards.entry(list, index);
-  const digitAt = (digits, index) => digits.charCodeAt(index) - 48;
 
-  async function whole(light, heavy, index) {
-    const found = await entry(light, index);
-    return (found?.heavy ? await entry(heavy, index) : found) ?? {};
+/** A case number of -1 stands for a case that the run lacks. */
+class Run {
+  /**
+   * @param {SitePath} path Of its index.
+   * @param {SitePath} [casesFile] If it is known already, both files load at once.
+   */
+  static async load(path, casesFile) {
+    if (casesFile) evalfolio.load(casesFile).catch(() => {});
+    /** @type {RunIndex} */
+    const index = await evalfolio.load(path);
+    return new Run(index, await evalfolio.load(index.casesFile));
   }
 
-  /** Cases are numbered in id order, and rows (results) by case and then repetition. */
-  class Run {
-    static async load(path, casesFile) {
-      if (casesFile) evalfolio.load(casesFile).catch(() => {});
-      const index = await evalfolio.load(path);
-      return new Run(index, await evalfolio.load(index.layout.cases_file));
-    }
-
-    constructor(index, cases) {
-      Object.assign(this, index);
-      this.cases = cases;
-      this.positions = new Int32Array(index.positionSteps);
-      for (let row = 1; row < this.positions.length; row++) this.positions[row] += this.positions[row - 1];
-      this.reviewsByRow = Map.groupBy(index.reviews, (review) => review.row);
-      this.hasInputs = index.layout.has_text && cases.inputHashes.some(Boolean);
-      this.hasExpected = index.layout.has_text && cases.expectedHashes.some(Boolean);
-    }
-
-    metric(name) {
-      return this.metrics.find((metric) => metric.name === name);
-    }
-
-    firstRow(index) {
-      return this.firstRows ? this.firstRows[index] : index;
-    }
-
-    rows(index) {
-      const rows = [];
-      for (let row = this.firstRow(index); index >= 0 && row < this.firstRow(index + 1); row++) rows.push(row);
-      return rows;
-    }
-
-    mean(metric, index) {
-      return metric && index >= 0 ? (metric.means ?? metric.scores)[index] : null;
-    }
-
-    outcome(metric, index) {
-      return index < 0 ? null : this.outcomeNames[metric ? digitAt(metric.outcomes, index) : 0];
-    }
-
-    rowOutcome(metric, row) {
-      if (!metric) return "unscored";
-      return this.outcomeNames[digitAt(metric.resultOutcomes ?? metric.outcomes, row)];
-    }
-
-    /** The repetition that best shows a case: the first with this outcome, else the first. */
-    tellingRow(metric, index, outcome = "fail") {
-      const rows = this.rows(index);
-      return rows.find((row) => this.rowOutcome(metric, row) === outcome) ?? rows[0];
-    }
-
-    status(row) {
-      return this.statusNames[digitAt(this.statuses, row)];
-    }
-
-    repetition(row) {
-      return this.repetitions?.[row] ?? 0;
-    }
-
-    /** Of the output alone, where the work also has tool calls or a diff. */
-    outputHash(row) {
-      return this.outputs?.[row] ?? Number.parseInt(this.workHash(row).slice(8), 16);
-    }
-
-    workHash(row) {
-      return this.work?.slice(16 * row, 16 * row + 16) ?? "0".repeat(16);
-    }
-
-    tags(index) {
-      return this.cases.cohorts.filter(([, members]) => members.includes(index)).map(([tag]) => tag);
-    }
-
-    /** Every case's tags, as one text each. */
-    allTags() {
-      const texts = new Array(this.cases.ids.length).fill("");
-      for (const [tag, members] of this.cases.cohorts)
-        for (const index of members) texts[index] += texts[index] ? `, ${tag}` : tag;
-      return texts;
-    }
-
-    isPreviewLoaded(index, row) {
-      const { isLoaded } = evalfolio.shards;
-      return isLoaded(this.layout.inputs, index) && isLoaded(this.layout.results, this.positions[row]);
-    }
-
-    /** Enough of one field for a table row. Long text is cut short, and ends in an ellipsis. */
-    async preview(index, row, field) {
-      const [given, result] = await Promise.all([
-        field === "output" ? null : entry(this.layout.inputs, index),
-        entry(this.layout.results, this.positions[row]),
-      ]);
-      return {
-        text: evalfolio.format.text({ ...given, ...result }[field]),
-        error: field === "output" && result?.error,
-      };
-    }
-
-    async result(index, row) {
-      const { inputs, heavy_inputs, results, heavy_results } = this.layout;
-      const [given, result] = await Promise.all([
-        whole(inputs, heavy_inputs, index),
-        whole(results, heavy_results, this.positions[row]),
-      ]);
-      return this.configured({ ...given, ...result }, row);
-    }
-
-    /** Text is published as stored, so that a change of settings does not rewrite it. The index has the rest. */
-    configured(result, row) {
-      if (result.reasons) {
-        const aliases = new Map(this.metricAliases);
-        const reasons = Object.entries(result.reasons).map(([name, reason]) => [aliases.get(name) ?? name, reason]);
-        result.reasons = Object.fromEntries(reasons);
-      }
-      const estimate = this.estimatedCosts?.[row];
-      if (estimate != null) result.usage = { ...result.usage, estimated_cost_usd: estimate };
-      return result;
-    }
-
-    /** The output as HTML, if the build rendered it. */
-    async renderedOutput(row) {
-      return this.rendered ? entry(this.rendered, this.positions[row]) : null;
-    }
+  /**
+   * @param {RunIndex} index
+   * @param {Cases} cases
+   */
+  constructor(index, cases) {
+    this.index = index;
+    this.cases = cases;
+    /** Each row's position. */
+    this.positions = new Int32Array(index.positionSteps);
+    for (let row = 1; row < this.positions.length; row++) this.positions[row] += this.positions[row - 1];
+    this.reviewsByRow = Map.groupBy(index.reviews, (review) => review.row);
+    this.hasInputs = index.hasText && cases.inputHashes.some(Boolean);
+    this.hasExpected = index.hasText && cases.expectedHashes.some(Boolean);
   }
 
-  evalfolio.Run = Run;
-})();
+  /** @param {string | null} name */
+  metric(name) {
+    return this.index.metrics.find((metric) => metric.name === name);
+  }
+
+  /** @param {CaseNumber} caseNumber */
+  firstRow(caseNumber) {
+    const { firstRows } = this.index;
+    return firstRows ? firstRows[caseNumber] : caseNumber;
+  }
+
+  /** @param {CaseNumber} caseNumber */
+  rows(caseNumber) {
+    /** @type {Row[]} */
+    const rows = [];
+    if (caseNumber < 0) return rows;
+    for (let row = this.firstRow(caseNumber); row < this.firstRow(caseNumber + 1); row++) rows.push(row);
+    return rows;
+  }
+
+  /**
+   * @param {Metric | undefined} metric
+   * @param {CaseNumber} caseNumber
+   */
+  mean(metric, caseNumber) {
+    return metric && caseNumber >= 0 ? (metric.means ?? metric.scores)[caseNumber] : null;
+  }
+
+  /**
+   * @param {Metric | undefined} metric
+   * @param {CaseNumber} caseNumber
+   */
+  outcome(metric, caseNumber) {
+    if (caseNumber < 0) return null;
+    return metric ? evalfolio.vocabulary.outcomes[digitAt(metric.outcomes, caseNumber)].name : "unscored";
+  }
+
+  /**
+   * @param {Metric | undefined} metric
+   * @param {Row} row
+   */
+  rowOutcome(metric, row) {
+    if (!metric) return "unscored";
+    return evalfolio.vocabulary.outcomes[digitAt(metric.resultOutcomes ?? metric.outcomes, row)].name;
+  }
+
+  /**
+   * The repetition that best shows a case: the first with the earliest of these outcomes, else the first.
+   * @param {Metric | undefined} metric
+   * @param {CaseNumber} caseNumber
+   * @param {string[]} outcomes
+   */
+  tellingRow(metric, caseNumber, outcomes) {
+    const rows = this.rows(caseNumber);
+    for (const outcome of outcomes) {
+      const found = rows.find((row) => this.rowOutcome(metric, row) === outcome);
+      if (found !== undefined) return found;
+    }
+    return rows[0];
+  }
+
+  /** @param {Row} row */
+  status(row) {
+    return evalfolio.vocabulary.statuses[digitAt(this.index.statuses, row)];
+  }
+
+  /** @param {string} status */
+  hasStatus(status) {
+    return this.index.statuses.includes(String(evalfolio.vocabulary.statuses.indexOf(status)));
+  }
+
+  /** @param {Row} row */
+  repetition(row) {
+    return this.index.repetitions?.[row] ?? 0;
+  }
+
+  /**
+   * Of the output alone, where the work also has tool calls or a diff.
+   * @param {Row} row
+   */
+  outputHash(row) {
+    return this.index.outputHashes?.[row] ?? Number.parseInt(this.workHash(row).slice(8), 16);
+  }
+
+  /** @param {Row} row */
+  workHash(row) {
+    return this.index.workHashes?.slice(16 * row, 16 * row + 16) ?? "0".repeat(16);
+  }
+
+  /** @param {CaseNumber} caseNumber */
+  tags(caseNumber) {
+    return this.cases.cohorts.filter(([, members]) => members.includes(caseNumber)).map(([tag]) => tag);
+  }
+
+  /** Every case's tags, as one text each. */
+  allTags() {
+    /** @type {string[]} */
+    const texts = new Array(this.cases.ids.length).fill("");
+    for (const [tag, members] of this.cases.cohorts)
+      for (const member of members) texts[member] += texts[member] ? `, ${tag}` : tag;
+    return texts;
+  }
+
+  /**
+   * @param {CaseNumber} caseNumber
+   * @param {Row} row
+   */
+  isPreviewLoaded(caseNumber, row) {
+    const { inputs, results } = this.index.shards;
+    return evalfolio.shards.isLoaded(inputs, caseNumber) && evalfolio.shards.isLoaded(results, this.positions[row]);
+  }
+
+  /**
+   * Enough of one field for a table row. Long text is cut short, and ends in an ellipsis.
+   * @param {CaseNumber} caseNumber
+   * @param {Row} row
+   * @param {TextField} field
+   */
+  async preview(caseNumber, row, field) {
+    const { inputs, results } = this.index.shards;
+    const [given, result] = await Promise.all([
+      field === "output" ? null : readResult(inputs, caseNumber),
+      readResult(results, this.positions[row]),
+    ]);
+    return {
+      text: evalfolio.format.text({ ...given, ...result }[field]),
+      error: field === "output" ? result.error : null,
+    };
+  }
+
+  /**
+   * @param {CaseNumber} caseNumber
+   * @param {Row} row
+   */
+  async result(caseNumber, row) {
+    const { inputs, heavyInputs, results, heavyResults } = this.index.shards;
+    const [given, result] = await Promise.all([
+      readWholeResult(inputs, heavyInputs, caseNumber),
+      readWholeResult(results, heavyResults, this.positions[row]),
+    ]);
+    return this.configured({ ...given, ...result }, row);
+  }
+
+  /**
+   * Text is published as stored, so that a change of settings does not rewrite it. The index has the rest.
+   * @param {Result} result
+   * @param {Row} row
+   */
+  configured(result, row) {
+    if (result.reasons) {
+      const aliases = new Map(this.index.metricAliases);
+      const reasons = Object.entries(result.reasons).map(([name, reason]) => [aliases.get(name) ?? name, reason]);
+      result.reasons = Object.fromEntries(reasons);
+    }
+    const estimate = this.index.estimatedCosts?.[row];
+    if (estimate != null) result.usage = { ...result.usage, estimated_cost_usd: estimate };
+    return result;
+  }
+
+  /**
+   * The output as HTML, if the build rendered it.
+   * @param {Row} row
+   * @returns {Promise<string | null>}
+   */
+  async renderedOutput(row) {
+    const { rendered } = this.index;
+    return rendered && evalfolio.shards.entry(rendered, this.positions[row]);
+  }
+}
+
+/**
+ * @param {Digits} digits
+ * @param {number} place
+ */
+function digitAt(digits, place) {
+  const ZERO = 48;
+  return digits.charCodeAt(place) - ZERO;
+}
+
+/**
+ * @param {Shards} list
+ * @param {number} number
+ * @returns {Promise<Result>}
+ */
+async function readResult(list, number) {
+  return (await evalfolio.shards.entry(list, number)) ?? {};
+}
+
+/**
+ * @param {Shards} light
+ * @param {Shards} heavy
+ * @param {number} number
+ */
+async function readWholeResult(light, heavy, number) {
+  const found = await readResult(light, number);
+  return found.heavy ? readResult(heavy, number) : found;
+}
+
+evalfolio.Run = Run;

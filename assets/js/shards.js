@@ -1,10 +1,19 @@
 // Reading entries of a sharded list. Files are kept until newer ones need the room.
 (() => {
   const CACHE_CHARACTERS = 8e6;
+
+  /** @typedef {{size: number, entries: Promise<any[]>}} CachedFile Its size is 0 until it has loaded. */
+
+  /** @type {Map<SitePath, CachedFile>} */
   const cache = new Map();
   let cachedCharacters = 0;
 
-  /** The file that holds entry `index` of a sharded list, and the entry's place in it. */
+  /**
+   * The file that holds entry `index` of a sharded list, and the entry's place in it.
+   * @param {Shards} list
+   * @param {number} index
+   * @returns {[SitePath, number]}
+   */
   function locate({ files, starts }, index) {
     let [low, high] = [0, starts.length - 1];
     while (low < high) {
@@ -15,25 +24,32 @@
     return [files[low], index - starts[low]];
   }
 
+  /** @param {SitePath} path */
   function load(path) {
     const file = cache.get(path) ?? read(path);
     cache.delete(path);
     cache.set(path, file);
-    return file.promise;
+    return file.entries;
   }
 
+  /**
+   * @param {SitePath} path
+   * @returns {CachedFile}
+   */
   function read(path) {
-    const file = { size: 0 };
-    file.promise = evalfolio.loadText(path).then((text) => {
+    /** @type {Promise<unknown[]>} */
+    const entries = evalfolio.loadText(path).then((text) => {
       file.size = text.length;
       cachedCharacters += file.size;
       makeRoom(file);
       return JSON.parse(text);
     });
-    file.promise.catch(() => cache.delete(path));
+    const file = { size: 0, entries };
+    entries.catch(() => cache.delete(path));
     return file;
   }
 
+  /** @param {CachedFile} newest */
   function makeRoom(newest) {
     for (const [path, file] of cache) {
       if (cachedCharacters <= CACHE_CHARACTERS) break;

@@ -1,28 +1,50 @@
 // Which runs an explorer shows, and by which metric: from the page's settings and the view.
 (() => {
-  evalfolio.loadCaseSet = async ({ mode, runs, variants, metrics, preload, comparable }) => {
-    const { view, Run, CaseSet } = evalfolio;
-    const wanted = view.get("metric");
-    const every = runs.map((_, number) => number);
-    const chosen = every.filter((number) => view.all("variant").includes(variants?.[number]));
-    const sides = await Promise.all(
-      (chosen.length ? chosen : every).map(async (number) => {
-        const run = await Run.load(runs[number], preload?.[number]);
-        const metric = run.metric(metrics ? metrics[number] : wanted);
-        // Where a diff's metrics cannot be compared, each side still shows its own outcome.
-        return { run, metric: mode === "compare" ? metric : (metric ?? run.metrics[0]) };
-      }),
-    );
-    return new CaseSet(mode, sides, { comparable });
+  /** @param {ReportSettings} settings */
+  async function loadReport(settings) {
+    const run = await evalfolio.Run.load(settings.run, settings.casesFile);
+    const metric = run.metric(evalfolio.view.get("metric")) ?? run.index.metrics[0];
+    return new evalfolio.CaseSet("report", [{ run, metric }]);
+  }
+
+  /**
+   * @param {Run[]} runs
+   * @param {Terms} terms
+   */
+  function diffOf(runs, terms) {
+    const shown = runs.map((run, side) => ({ run, metric: run.metric(terms.metrics[side]) }));
+    return new evalfolio.CaseSet("diff", shown, { terms });
+  }
+
+  /** @param {CompareSettings} settings */
+  async function loadCompare({ variants, edited }) {
+    const chosen = variants.filter(({ name }) => evalfolio.view.all("variant").includes(name));
+    const shown = (chosen.length ? chosen : variants).map(async ({ index, metric }) => {
+      const run = await evalfolio.Run.load(index);
+      return { run, metric: run.metric(metric) };
+    });
+    /** @type {Promise<string[]> | undefined} */
+    const editedIds = edited ? evalfolio.load(edited) : undefined;
+    return new evalfolio.CaseSet("compare", await Promise.all(shown), { edited: await editedIds });
+  }
+
+  evalfolio.loadCaseSet = async (settings) => {
+    if (settings.mode === "report") return loadReport(settings);
+    if (settings.mode === "compare") return loadCompare(settings);
+    return diffOf(await Promise.all(settings.runs.map((path) => evalfolio.Run.load(path))), settings.terms);
   };
 
-  /** Gives a report's set `sincePrevious`: the same cases as a diff against the run before. */
-  evalfolio.joinPrevious = async (set, path) => {
-    const [{ run, metric }] = set.sides;
-    const before = await evalfolio.Run.load(path);
-    set.sincePrevious ??= new evalfolio.CaseSet("diff", [
-      { run: before, metric: before.metric(metric?.name) },
-      { run, metric },
-    ]);
+  evalfolio.earlierRun = (settings, set) => {
+    if (settings.mode !== "report" || !settings.earlier) return null;
+    const { name, index, offered } = settings.earlier;
+    const metric = set.sides[0].metric?.name ?? null;
+    const found = offered.find(({ choices }) => choices.includes(metric));
+    return found ? { name, index, terms: found.terms } : null;
+  };
+
+  /** What became of a report's cases since an earlier run. */
+  evalfolio.loadChangesSince = async ({ index, terms }, set) => {
+    const { changes } = diffOf([await evalfolio.Run.load(index), set.sides[0].run], terms);
+    return /** @type {Changes} */ (changes);
   };
 })();

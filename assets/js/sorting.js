@@ -17,6 +17,10 @@
     return result;
   };
 
+  /**
+   * @param {Float64Array} sorted
+   * @param {number} key
+   */
   function firstPlace(sorted, key) {
     let low = 0;
     for (let high = sorted.length; low < high; ) {
@@ -29,7 +33,8 @@
 
   /** Each text's rank, or null for none. Numbers within text count as numbers, so "case-9" is before "case-10". */
   evalfolio.rankTexts = (texts) => {
-    const keys = texts.map((text) => text && withNumberLengths(text));
+    const keys = texts.map((text) => withNumberLengths(text ?? ""));
+    /** @type {number[]} */
     const order = [];
     for (let index = 0; index < keys.length; index++) if (keys[index]) order.push(index);
     order.sort((a, b) => (keys[a] < keys[b] ? -1 : keys[a] === keys[b] ? 0 : 1));
@@ -40,6 +45,7 @@
     return ranks;
   };
 
+  /** @param {string} text */
   function withNumberLengths(text) {
     return text.replace(/\d+/g, (digits) => String.fromCharCode(48 + digits.length) + digits);
   }

@@ -1,15 +1,18 @@
 // The case table's columns on each kind of page.
-// A column has `cell` or a text `field`, and a number as its `value` to sort by.
 (() => {
   const { h } = evalfolio;
   const MAX_METRICS = 8;
   const MAX_OUTPUTS = 3;
-  const OUTCOME_ORDER = ["fail", "flaky", "unscored", "not run", "scored", "pass"];
   const RANK_AFTER_MS = 1000;
   const TERSE_LENGTH = 22;
 
-  /** A `value` for sorting by text, which is ranked when first asked for. */
+  /**
+   * A `value` for sorting by text, which is ranked when first asked for.
+   * @param {() => string[]} getTexts
+   * @returns {(item: Item) => number | null}
+   */
   function byText(getTexts) {
+    /** @type {(number | null)[] | undefined} */
     let ranks;
     return (item) => {
       ranks ??= evalfolio.rankTexts(getTexts());
@@ -17,9 +20,14 @@
     };
   }
 
+  /**
+   * @param {CaseSet} set
+   * @returns {Column}
+   */
   function caseColumn(set) {
     const longest = set.ids.slice(0, 500).reduce((most, id) => Math.max(most, id.length), 6);
     // Ids are stored in plain order, which for ids of one length is also their natural order.
+    /** @type {(item: Item) => number | null} */
     const value = set.ids.every((id) => id.length === set.ids[0].length) ? (item) => item : byText(() => set.ids);
     // Ranked ahead of the first click, once the table is in use.
     setTimeout(() => value(0), RANK_AFTER_MS);
@@ -37,6 +45,14 @@
     };
   }
 
+  /**
+   * @param {CaseSet} set
+   * @param {Side} side
+   * @param {string} key
+   * @param {string} name
+   * @param {Partial<Column>} [options]
+   * @returns {Column}
+   */
   function outcomeColumn(set, side, key, name, options = {}) {
     return {
       key,
@@ -44,14 +60,19 @@
       side,
       width: 116,
       cell: (item) => evalfolio.outcomeLabel(set, side, item, options),
-      value: (item) => (set.mode === "report" ? OUTCOME_ORDER.indexOf(set.outcome(side, item)) : set.mean(side, item)),
+      value: (item) => side.mean(item),
       ...options,
     };
   }
 
-  /** The case's own text, or its cohorts where there is none. */
+  /**
+   * The case's own text, or its cohorts where there is none.
+   * @param {CaseSet} set
+   * @param {boolean} withExpected
+   */
   function givenColumns(set, withExpected) {
-    const side = set.describing(0) ?? set.sides[0];
+    const side = set.describing(0);
+    /** @type {Column[]} */
     const columns = [];
     if (set.sides.some(({ run }) => run.hasInputs))
       columns.push({ key: "input", name: "Input", field: "input", grow: 1 });
@@ -59,7 +80,7 @@
       columns.push({ key: "expected", name: "Expected", field: "expected", grow: 0.5 });
     if (!columns.length && side.run.cases.cohorts.length) {
       const known = side.run.allTags();
-      const tags = Array.from(side.at, (index) => known[index] ?? "");
+      const tags = Array.from(side.caseNumbers, (caseNumber) => known[caseNumber] ?? "");
       columns.push({
         key: "cohorts",
         name: "Cohorts",
@@ -71,33 +92,51 @@
     return columns;
   }
 
-  /** Errors stand in for outputs, so a run with only errors has the column too, if there is room for it. */
+  /**
+   * Errors stand in for outputs, so a run with only errors has the column too, if there is room for it.
+   * @param {Side} side
+   * @param {string} key
+   * @param {string} name
+   * @returns {Column[]}
+   */
   function outputColumn(side, key, name, { orErrors = true } = {}) {
-    const { hasOutputs, statuses, statusNames } = side.run;
-    const hasErrors = ["error", "timeout"].some((status) => statuses.includes(statusNames.indexOf(status)));
-    return hasOutputs || (orErrors && hasErrors) ? [{ key, name, side, field: "output", grow: 1.5 }] : [];
+    const hasErrors = side.run.hasStatus("error") || side.run.hasStatus("timeout");
+    return side.run.index.hasOutputs || (orErrors && hasErrors)
+      ? [{ key, name, side, field: "output", grow: 1.5 }]
+      : [];
   }
 
+  /**
+   * @param {string} key
+   * @param {string} name
+   * @param {(item: Item) => number | null} value
+   * @param {(value: number | null) => string} write
+   * @returns {Column}
+   */
   function numberColumn(key, name, value, write) {
     const width = Math.min(124, Math.max(72, 26 + 7 * name.length));
     return { key, name, width, numeric: true, value, cell: (item) => write(value(item)) };
   }
 
+  /**
+   * @param {CaseSet} set
+   * @returns {Column[]}
+   */
   function reportColumns(set) {
-    const { format } = evalfolio;
+    const { format, vocabulary } = evalfolio;
     const [side] = set.sides;
     const { run } = side;
-    const repeatsOutcome = (metric) => metric === side.metric && metric.isRate && !metric.means;
-    const metrics = [...new Set([side.metric, ...run.metrics])]
-      .filter((metric) => metric && !repeatsOutcome(metric))
-      .slice(0, MAX_METRICS);
-    const measure = (key, name, write) => (run[key] ? [numberColumn(key, name, (item) => run[key][item], write)] : []);
-    return [
+    const { metrics, latency, cost, tokens, hasOutputs } = run.index;
+    const ranks = new Map(vocabulary.outcomes.map(({ name, rank }) => [name, rank]));
+    const saysMoreThanOutcome = side.metric && (!side.metric.isRate || side.metric.means);
+    const others = metrics.filter((metric) => metric !== side.metric);
+    const scores = (side.metric && saysMoreThanOutcome ? [side.metric, ...others] : others).slice(0, MAX_METRICS);
+    const columns = [
       caseColumn(set),
-      outcomeColumn(set, side, "outcome", "Outcome"),
+      outcomeColumn(set, side, "outcome", "Outcome", { value: (item) => ranks.get(side.outcome(item) ?? "") ?? null }),
       ...givenColumns(set, true),
-      ...outputColumn(side, "output", run.hasOutputs ? "Output" : "Error"),
-      ...metrics.map((metric) =>
+      ...outputColumn(side, "output", hasOutputs ? "Output" : "Error"),
+      ...scores.map((metric) =>
         numberColumn(
           `metric:${metric.name}`,
           metric.name,
@@ -105,41 +144,56 @@
           (mean) => format.score(mean, metric),
         ),
       ),
-      ...measure("latency", "Latency", format.seconds),
-      ...(run.cost
-        ? measure("cost", "Cost", format.usd)
-        : measure("tokens", "Tokens", (n) => (n == null ? "–" : format.grouped(n)))),
     ];
+    if (latency) columns.push(numberColumn("latency", "Latency", (item) => latency[item], format.seconds));
+    if (cost) columns.push(numberColumn("cost", "Cost", (item) => cost[item], format.usd));
+    else if (tokens) columns.push(numberColumn("tokens", "Tokens", (item) => tokens[item], format.grouped));
+    return columns;
   }
 
-  function diffColumns(set) {
-    const [a, b] = set.sides;
-    const change = {
-      key: "change",
-      name: "Change",
-      width: 124,
-      cell: (item) => evalfolio.changeLabel(set, item),
-      value: (item) => set.delta(item),
-    };
+  /**
+   * @param {CaseSet} set
+   * @param {Changes} changes
+   * @returns {Column[]}
+   */
+  function diffColumns(set, changes) {
+    const { a, b } = changes;
+    /**
+     * @param {string} letter
+     * @param {Side} side
+     */
+    const heading = (letter, { metric }) =>
+      metric && a.metric?.name !== b.metric?.name ? `${letter}: ${metric.name}` : letter;
     return [
       caseColumn(set),
-      change,
+      {
+        key: "change",
+        name: "Change",
+        width: 124,
+        cell: (item) => evalfolio.changeLabel(changes.kind(item)),
+        value: (item) => changes.difference(item),
+      },
       ...givenColumns(set, false),
-      outcomeColumn(set, a, "a", "A"),
+      outcomeColumn(set, a, "a", heading("A", a)),
       ...outputColumn(a, "output:a", "A's output", { orErrors: false }),
-      outcomeColumn(set, b, "b", "B"),
+      outcomeColumn(set, b, "b", heading("B", b)),
       ...outputColumn(b, "output:b", "B's output", { orErrors: false }),
     ];
   }
 
-  function compareColumns(set) {
+  /**
+   * @param {CaseSet} set
+   * @param {Health} health
+   * @returns {Column[]}
+   */
+  function compareColumns(set, health) {
     const { sides } = set;
     const terse = sides.length > 6;
     const withOutputs = sides.length <= MAX_OUTPUTS;
     const passing = numberColumn(
       "passing",
       "Pass",
-      (item) => set.passing(item),
+      (item) => health.passing(item),
       (n) => `${n} of ${sides.length}`,
     );
     return [
@@ -147,12 +201,12 @@
       ...(sides.length > 1 && sides[0].metric ? [passing] : []),
       ...givenColumns(set, false),
       ...sides.flatMap((side) => {
-        const { variant } = side.run;
+        const { variant } = side.run.index;
         const outputs = withOutputs || !side.metric ? outputColumn(side, `output:${variant}`, variant) : [];
-        const width = terse ? 24 : outputs.length ? 104 : 140;
+        const width = outputs.length ? 104 : 140;
         const outcome = outcomeColumn(set, side, `variant:${variant}`, outputs.length ? "Outcome" : variant, {
           terse,
-          width,
+          width: terse ? 24 : width,
           // Variants' names mostly differ at the end.
           label: terse && variant.length > TERSE_LENGTH ? `…${variant.slice(1 - TERSE_LENGTH)}` : null,
         });
@@ -161,6 +215,8 @@
     ];
   }
 
-  evalfolio.tableColumns = (set) =>
-    ({ report: reportColumns, diff: diffColumns, compare: compareColumns })[set.mode](set);
+  evalfolio.tableColumns = (set) => {
+    if (set.changes) return diffColumns(set, set.changes);
+    return set.health ? compareColumns(set, set.health) : reportColumns(set);
+  };
 })();

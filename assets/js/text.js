@@ -6,7 +6,10 @@
   const CHUNK_CHARACTERS = 20_000;
   const IMAGE = /^data:image\/(png|jpeg|gif|webp);base64,/;
 
-  /** Laid out token by token, since parsing would round long numbers and reorder keys. */
+  /**
+   * Laid out token by token, since parsing would round long numbers and reorder keys.
+   * @param {string} text
+   */
   function pretty(text) {
     if (!/^\s*[[{]/.test(text)) return null;
     try {
@@ -25,7 +28,11 @@
     });
   }
 
-  /** The browser lays out only the chunks in sight, so a megabyte of text opens at once. */
+  /**
+   * The browser lays out only the chunks in sight, so a megabyte of text opens at once.
+   * @param {string} text
+   * @param {(part: string) => Child} draw
+   */
   function chunks(text, draw = (part) => part) {
     const parts = [];
     for (let start = 0; start < text.length; ) {
@@ -40,13 +47,22 @@
     return parts;
   }
 
-  /** Like `text.slice`, without cutting an emoji in two. */
+  /**
+   * Like `text.slice`, without cutting an emoji in two.
+   * @param {string} text
+   * @param {number} from
+   */
   function slice(text, from, to = text.length) {
+    /** @param {number} at */
     const whole = (at) => (/[\udc00-\udfff]/.test(text[at] ?? "") ? at - 1 : at);
     return text.slice(whole(from), whole(to));
   }
 
-  /** The first lines, or for a log the last, with a button for the rest. Text that hides a search's match is whole. */
+  /**
+   * The first lines, or for a log the last, with a button for the rest. Text that hides a search's match is whole.
+   * @param {string} text
+   * @param {FoldOptions} options
+   */
   function folded(text, { code = false, draw = (part) => part, lines = FOLD_LINES, isLog = false } = {}) {
     const { fill, format } = evalfolio;
     const room = (FOLD_CHARACTERS * lines) / FOLD_LINES;
@@ -65,9 +81,13 @@
     return isLog ? fill(box, more, "…", draw(kept)) : fill(box, draw(kept), "…", more);
   }
 
+  /** @param {string} part */
   function patchLines(part) {
-    const kind = (line) => (/^(@@|diff |\+\+\+ |--- )/.test(line) ? "span.hunk" : { "+": "ins", "-": "del" }[line[0]]);
-    return part.split(/(?<=\n)/).map((line) => (kind(line) ? h(kind(line), null, line) : line));
+    return part.split(/(?<=\n)/).map((line) => {
+      if (/^(@@|diff |\+\+\+ |--- )/.test(line)) return h("span.hunk", null, line);
+      if (line.startsWith("+")) return h("ins", null, line);
+      return line.startsWith("-") ? h("del", null, line) : line;
+    });
   }
 
   evalfolio.text = {
@@ -91,6 +111,7 @@
     /** Name and value pairs, leaving out unknown values. */
     pairs(entries) {
       const known = entries.filter(([, value]) => value != null && value !== "");
+      /** @param {unknown} value */
       const shown = (value) =>
         typeof value === "object" || String(value).length > 200
           ? evalfolio.text.view(value, { lines: 8 })
@@ -99,7 +120,7 @@
         ? h(
             "dl.pairs",
             null,
-            known.map(([name, value]) => [h("dt", null, name), h("dd", null, shown(value))]),
+            known.map(([name, value]) => [h("dt", null, String(name)), h("dd", null, shown(value))]),
           )
         : null;
     },

@@ -6,124 +6,156 @@
     ["split", "Variants disagree"],
     ["none", "Nobody passes"],
     ["all", "Everybody passes"],
-    ["flaky", "Flips between repetitions"],
   ];
 
+  /** @param {string} word */
   const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
 
+  /** @param {string[]} names */
+  const asOptions = (names) => names.map((name) => [name, name]);
+
+  const outcomesWorstFirst = () =>
+    evalfolio.vocabulary.outcomes.toSorted((a, b) => a.rank - b.rank).map(({ name }) => name);
+
+  /**
+   * @param {string} name
+   * @param {Attributes} attributes
+   */
   function textBox(name, attributes) {
-    let timer;
-    const oninput = ({ target }) => {
+    const box = h("input", { name, autocomplete: "off", ...attributes });
+    let timer = 0;
+    box.addEventListener("input", () => {
       clearTimeout(timer);
       const replace = Boolean(evalfolio.view.get(name));
       timer = setTimeout(() => {
         // Noted, so that the view's echo does not overwrite what has been typed since.
-        target.dataset.applied = target.value;
-        evalfolio.view.set({ [name]: target.value }, { replace });
+        box.dataset.applied = box.value;
+        evalfolio.view.set({ [name]: box.value }, { replace });
       }, TYPING_MS);
-    };
-    return h("input", { name, oninput, autocomplete: "off", ...attributes });
+    });
+    return box;
   }
 
-  function menu(name, label, options, { least = 1, any = label } = {}) {
-    if (options.length < least) return null;
-    const choices = [
-      ...(any ? [["", any]] : []),
-      ...options.map((option) => (Array.isArray(option) ? option : [option, option])),
-    ];
-    const element = select(label, choices, (value) => evalfolio.view.set({ [name]: value }));
+  /**
+   * @param {string} name
+   * @param {string} label
+   * @param {string[][]} options Each a value and its text.
+   * @param {string} [any] The text for choosing none of them.
+   */
+  function menu(name, label, options, any) {
+    const element = select(label, any ? [["", any], ...options] : options, (value) =>
+      evalfolio.view.set({ [name]: value }),
+    );
     element.name = name;
     return element;
   }
 
-  /** Buttons that filter by the page's main distinction, each with its number of cases. */
+  /**
+   * The page's main distinction between cases.
+   * @param {CaseSet} set
+   * @returns {{name: string, kindOf: (item: Item) => string | null, options: string[][]}}
+   */
+  function mainFilter(set) {
+    /** @param {string[]} kinds */
+    const labelled = (kinds) => kinds.map((kind) => [kind, capitalised(kind)]);
+    const { changes, health, sides } = set;
+    if (changes)
+      return { name: "change", kindOf: (item) => changes.kind(item), options: labelled(evalfolio.Changes.KINDS) };
+    if (health) return { name: "agreement", kindOf: (item) => health.agreement(item), options: AGREEMENTS };
+    return { name: "outcome", kindOf: (item) => sides[0].outcome(item), options: labelled(outcomesWorstFirst()) };
+  }
+
+  /**
+   * A button for each kind of case, with its number.
+   * @param {CaseSet} set
+   */
   function chips(set) {
-    const { view, format, CaseSet } = evalfolio;
-    const [name, kindOf, kinds] = {
-      report: [
-        "outcome",
-        (item) => set.outcome(set.sides[0], item),
-        ["fail", "flaky", "pass", "scored", "unscored", "not run"],
-      ],
-      diff: ["change", (item) => set.change(item), CaseSet.CHANGES],
-      compare: ["agreement", (item) => set.agreement(item), AGREEMENTS],
-    }[set.mode];
+    const { view, format } = evalfolio;
+    const { name, kindOf, options } = mainFilter(set);
+    /** @type {Map<string | null, number>} */
     const counts = new Map([["", set.ids.length]]);
     for (let item = 0; item < set.ids.length; item++) {
       const kind = kindOf(item);
       counts.set(kind, (counts.get(kind) ?? 0) + 1);
     }
-    const labelled = kinds.map((kind) => (Array.isArray(kind) ? kind : [kind, capitalised(kind)]));
-    const buttons = [["", "All"], ...labelled]
-      .filter(([kind]) => counts.has(kind))
-      .map(([kind, label]) =>
-        button([label, " ", h("small", null, format.grouped(counts.get(kind)))], () => view.set({ [name]: kind }), {
-          name,
-          value: kind,
-        }),
-      );
+    const buttons = [["", "All"], ...options].map(([kind, label]) => {
+      const count = counts.get(kind);
+      if (count === undefined) return null;
+      const choose = () => view.set({ [name]: kind });
+      return button([label, " ", h("small", null, format.grouped(count))], choose, { name, value: kind });
+    });
     return h("div.chips", { role: "group", "aria-label": `Filter by ${name}` }, buttons);
   }
 
-  function present(sides, codesOf, names) {
-    return names.filter((_, code) => sides.some((side) => codesOf(side)?.includes(code)));
+  /** @param {CaseSet} set */
+  function metricMenu({ sides }) {
+    const names = sides[0].run.index.metrics.map(({ name }) => name);
+    return names.length > 1 && menu("metric", "Metric", asOptions(names));
   }
 
-  function filterMenus(set, hasPrevious) {
-    const { sides, mode } = set;
-    const { run, metric } = set.judged[0];
-    const cohorts = [...new Set(sides.flatMap((side) => side.run.cases.cohorts.map(([tag]) => tag)))].sort();
+  /** @param {CaseSet} set */
+  function cohortMenu({ sides }) {
+    const tags = [...new Set(sides.flatMap(({ run }) => run.cases.cohorts.map(([tag]) => tag)))].sort();
+    return tags.length > 0 && menu("cohort", "Cohort", asOptions(tags), "Any cohort");
+  }
+
+  /** @param {CaseSet} set */
+  function outcomeMenu({ judged, mode }) {
+    const present = evalfolio.vocabulary.outcomes
+      .filter((_, code) => judged.some(({ metric }) => metric?.outcomes.includes(String(code))))
+      .map(({ name }) => name);
+    const any = mode === "diff" ? "Any outcome in B" : "Any outcome";
+    return present.length > 1 && menu("outcome", "Outcome", asOptions(present), any);
+  }
+
+  /** @param {CaseSet} set */
+  function statusMenu({ sides }) {
+    const present = evalfolio.vocabulary.statuses.filter((status) => sides.some(({ run }) => run.hasStatus(status)));
+    return present.length > 1 && menu("status", "Status", asOptions(present), "Any status");
+  }
+
+  /** @param {EarlierRun} earlier */
+  function changeMenu({ name, terms }) {
+    const kinds = terms.obstacle ? ["changed", "added"] : ["changed", "regressed", "improved", "added"];
+    const options = kinds.map((kind) => [kind, `${capitalised(kind)} since ${name}`]);
+    return menu("change", `Since ${name}`, options, `Since ${name}`);
+  }
+
+  /** @param {CaseSet} set */
+  function reviewMenu({ sides }) {
+    const hasReviews = sides.some(({ run }) => run.index.reviews.length > 0);
+    return hasReviews && menu("reviewed", "Reviews", [["yes", "Reviewed"]], "Reviewed or not");
+  }
+
+  /** @param {CaseSet} set */
+  function scoreRange({ judged: [{ metric }] }) {
+    if (!metric || (metric.isRate && !metric.means)) return null;
     const range = { type: "number", step: "any" };
-    return [
-      mode === "report" &&
-        menu(
-          "metric",
-          "Metric",
-          run.metrics.map(({ name }) => name),
-          { least: 2, any: null },
-        ),
-      menu("cohort", "Cohort", cohorts, { any: "Any cohort" }),
-      mode !== "report" &&
-        menu(
-          "outcome",
-          "Outcome",
-          present(set.judged, (side) => side.metric?.outcomes, run.outcomeNames),
-          {
-            least: 2,
-            any: mode === "diff" ? "Any outcome in B" : "Any outcome",
-          },
-        ),
-      menu(
-        "status",
-        "Status",
-        present(sides, (side) => side.run.statuses, run.statusNames),
-        { least: 2, any: "Any status" },
-      ),
-      hasPrevious &&
-        menu(
-          "change",
-          "Since the previous run",
-          ["changed", "regressed", "improved", "added"].map((kind) => [
-            kind,
-            `${capitalised(kind)} since the previous run`,
-          ]),
-        ),
-      sides.some((side) => side.run.reviews.length) &&
-        menu("reviewed", "Reviews", [["yes", "Reviewed"]], { any: "Reviewed or not" }),
-      metric &&
-        (!metric.isRate || metric.means) &&
-        h(
-          "span.range",
-          null,
-          h("small", null, "Score"),
-          textBox("min", { ...range, placeholder: "min", "aria-label": "Lowest score" }),
-          "–",
-          textBox("max", { ...range, placeholder: "max", "aria-label": "Highest score" }),
-        ),
-    ];
+    return h(
+      "span.range",
+      null,
+      h("small", null, "Score"),
+      textBox("min", { ...range, placeholder: "min", "aria-label": "Lowest score" }),
+      "–",
+      textBox("max", { ...range, placeholder: "max", "aria-label": "Highest score" }),
+    );
   }
 
-  evalfolio.makeToolbar = (set, { hasPrevious, onDownload, onBlind }) => {
+  /**
+   * @param {HTMLElement} toolbar
+   * @param {CaseSet} set
+   */
+  function showChoices(toolbar, set) {
+    const { view, findAll } = evalfolio;
+    for (const chip of findAll("button", toolbar).filter(({ name }) => name))
+      chip.setAttribute("aria-pressed", String(chip.value === view.get(chip.name)));
+    for (const control of [...findAll("input", toolbar), ...findAll("select", toolbar)]) {
+      const value = control.name === "metric" ? (set.sides[0].metric?.name ?? "") : view.get(control.name);
+      if (control.dataset.applied !== value) control.value = control.dataset.applied = value;
+    }
+  }
+
+  evalfolio.makeToolbar = (set, { earlier, onDownload, onBlind }) => {
     const { view, format } = evalfolio;
     const search = textBox("q", { type: "search", placeholder: "Search all text  /", "aria-label": "Search all text" });
     const status = h("span.case-count", { role: "status" });
@@ -145,11 +177,22 @@
         }),
       button("?", evalfolio.showShortcuts, { "aria-label": "Keyboard shortcuts" }),
     );
+    const menus = [
+      set.mode === "report" && metricMenu(set),
+      cohortMenu(set),
+      set.mode !== "report" && outcomeMenu(set),
+      statusMenu(set),
+      earlier && changeMenu(earlier),
+      reviewMenu(set),
+      scoreRange(set),
+    ];
     const element = h(
       "div",
       null,
       h("div.toolbar", null, chips(set), actions),
-      h("div.toolbar", null, search, filterMenus(set, hasPrevious)),
+      h("div.toolbar", null, search, menus),
+      earlier?.terms.obstacle &&
+        h("p.note.not-compared", null, `Scores are not compared with ${earlier.name}: ${earlier.terms.obstacle}.`),
     );
 
     return {
@@ -161,11 +204,7 @@
         progress.value = share ?? 0;
       },
       update(shown, isSearching) {
-        for (const control of element.querySelectorAll("[name]")) {
-          const value = control.name === "metric" ? set.sides[0].metric.name : view.get(control.name);
-          if (control.type === "button") control.setAttribute("aria-pressed", control.value === value);
-          else if (control.dataset.applied !== value) control.value = control.dataset.applied = value;
-        }
+        showChoices(element, set);
         // A file of the cases found so far would pass for all of them.
         for (const each of downloads) each.disabled = isSearching;
         clear.hidden = !view.FILTERS.some(view.get);

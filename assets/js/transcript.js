@@ -3,7 +3,13 @@
   const { h, button } = evalfolio;
   const PAGE_EVENTS = 60;
 
-  /** Messages in the OpenAI style are accepted too, since any program may write a run. */
+  /** @typedef {TranscriptEvent & {result?: TranscriptEvent}} Step A tool call has its result. */
+
+  /**
+   * Messages in the OpenAI style are accepted too, since any program may write a run.
+   * @param {TranscriptEvent[]} events
+   * @returns {Step[]}
+   */
   function normalised(events) {
     return events.flatMap((event) => {
       if (event.role === "tool" && (event.type ?? "message") === "message")
@@ -17,7 +23,9 @@
     });
   }
 
+  /** @param {TranscriptEvent[]} events */
   function joined(events) {
+    /** @type {Step[]} */
     const waiting = [];
     return normalised(events).filter((event) => {
       if (event.type === "tool_call") waiting.push(event);
@@ -30,6 +38,10 @@
     });
   }
 
+  /**
+   * @param {Step} event
+   * @param {FoldOptions} options
+   */
   function body(event, options) {
     const { text } = evalfolio;
     const {
@@ -55,17 +67,26 @@
     ];
   }
 
+  /**
+   * @param {Step} event
+   * @param {number} start
+   */
   function timing(event, start) {
     const { seconds } = evalfolio.format;
     const duration = event.duration_s ?? event.result?.duration_s;
-    const offset = (Date.parse(event.at) - start) / 1000;
+    const offset = (Date.parse(event.at ?? "") - start) / 1000;
     return [offset > 0 && `at ${seconds(offset)}`, duration != null && `took ${seconds(duration)}`]
       .filter(Boolean)
       .join(", ");
   }
 
+  /**
+   * @param {Step} event
+   * @param {number} start
+   */
   function step(event, start) {
     const type = event.type ?? "message";
+    /** @type {Record<string, string>} */
     const kinds = { tool_call: "call", tool_result: "result", message: String(event.role ?? "message") };
     const kind = Object.hasOwn(kinds, type) ? kinds[type] : type;
     const isTool = type.startsWith("tool_");
@@ -89,19 +110,19 @@
   evalfolio.transcript = (events) => {
     if (!events?.length) return null;
     const steps = joined(events);
-    const start = Date.parse(events.find((event) => event.at)?.at);
+    const start = Date.parse(events.find((event) => event.at)?.at ?? "");
+    /**
+     * @param {number} from
+     * @param {number} to
+     */
     const draw = (from, to) => steps.slice(from, to).map((event) => step(event, start));
     const list = h("ol.transcript", null, draw(0, PAGE_EVENTS));
-    const showRest = ({ target }) => {
-      list.append(...draw(PAGE_EVENTS));
-      target.remove();
+    const showRest = () => {
+      list.append(...draw(PAGE_EVENTS, steps.length));
+      more.remove();
     };
     const rest = steps.length - PAGE_EVENTS;
-    return h(
-      "div",
-      null,
-      list,
-      rest > 0 && button(`Show ${evalfolio.format.count(rest, "more step")}`, showRest, { class: "more" }),
-    );
+    const more = button(`Show ${evalfolio.format.count(rest, "more step")}`, showRest, { class: "more" });
+    return h("div", null, list, rest > 0 && more);
   };
 })();

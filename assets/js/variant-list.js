@@ -2,10 +2,10 @@
 evalfolio.variantList = (set, shown) => {
   const { h, button, view } = evalfolio;
   const { item } = shown[0];
-  const sides = set.sides.filter((side) => side.at[item] >= 0);
+  const sides = set.sides.filter((side) => side.has(item));
   if (sides.length === shown.length) return null;
   const lines = sides.map((side) => {
-    const { variant } = side.run;
+    const { variant } = side.run.index;
     const output = h("span.muted");
     evalfolio.showPreview(output, set, side, item, "output");
     return button(

@@ -1,23 +1,20 @@
 // Choosing which variants a Compare page shows.
 evalfolio.enhance("[data-variant-picker]", (picker) => {
-  const { h, button, view } = evalfolio;
-  const boxes = [...picker.querySelectorAll("input")];
-  const tick = (isTicked) => {
+  const { h, button, find, findAll, view } = evalfolio;
+  const boxes = findAll("input", picker);
+
+  /** @param {boolean} isTicked */
+  function tickAll(isTicked) {
     for (const box of boxes) box.checked = isTicked;
-  };
-  const showAll = () => {
+  }
+
+  function showAll() {
     view.set({ variant: null, rep: null });
-    tick(true);
-  };
-  picker.lastElementChild.prepend(
-    h(
-      "p",
-      null,
-      button("All", showAll),
-      " ",
-      button("None", () => tick(false)),
-    ),
-  );
+    tickAll(true);
+  }
+
+  const none = button("None", () => tickAll(false));
+  find("div", picker).prepend(h("p", null, button("All", showAll), " ", none));
 
   picker.addEventListener("change", () => {
     const ticked = boxes.filter((box) => box.checked).map((box) => box.value);
@@ -26,17 +23,18 @@ evalfolio.enhance("[data-variant-picker]", (picker) => {
 
   view.watch(() => {
     const chosen = view.all("variant");
-    const isShown = (variant) => !chosen.length || chosen.includes(variant);
+    const isShown = (variant = "") => !chosen.length || chosen.includes(variant);
     for (const box of boxes) box.checked = isShown(box.value);
-    picker.firstElementChild.textContent = `Variants: ${chosen.length ? `${chosen.length} of` : "all"} ${boxes.length}`;
-    for (const row of document.querySelectorAll("tr[data-variant]")) row.hidden = !isShown(row.dataset.variant);
-    for (const head of document.querySelectorAll("th[data-variant]")) {
+    find("summary", picker).textContent = `Variants: ${chosen.length ? `${chosen.length} of` : "all"} ${boxes.length}`;
+    for (const row of findAll("tr[data-variant]")) row.hidden = !isShown(row.dataset.variant);
+    for (const head of findAll("th").filter((each) => "variant" in each.dataset)) {
       const hidden = !isShown(head.dataset.variant);
-      if (head.hidden !== hidden)
-        for (const row of head.closest("table").rows) row.cells[head.cellIndex].hidden = hidden;
+      if (head.hidden === hidden) continue;
+      for (const row of head.closest("table")?.rows ?? []) row.cells[head.cellIndex].hidden = hidden;
     }
-    for (const link of document.querySelectorAll("[data-keeps-variants] a")) {
-      link.hash = new URLSearchParams(chosen.map((variant) => ["variant", variant]));
+    const hash = String(new URLSearchParams(chosen.map((variant) => ["variant", variant])));
+    for (const links of findAll("[data-keeps-variants]")) {
+      for (const link of findAll("a", links)) link.hash = hash;
     }
   });
 });

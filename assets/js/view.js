@@ -1,5 +1,6 @@
 // What the reader has chosen lives in the URL's fragment, so it can be shared, reloaded and gone back to.
 (() => {
+  /** @type {(() => unknown)[]} */
   const listeners = [];
   const FILTERS = ["q", "outcome", "status", "cohort", "min", "max", "bucket", "change", "agreement", "reviewed"];
 
@@ -7,11 +8,12 @@
     hash.includes("=") ? new URLSearchParams(hash.slice(1)) : new URLSearchParams();
   let current = read();
 
+  /** @param {ViewChanges} changes */
   function merged(changes) {
     const next = new URLSearchParams(current);
     for (const [name, value] of Object.entries(changes)) {
       next.delete(name);
-      for (const each of [value].flat()) if (each != null && each !== "") next.append(name, each);
+      for (const each of [value].flat()) if (each != null && each !== "") next.append(name, String(each));
     }
     return next;
   }
@@ -49,8 +51,9 @@
 
   // Links to a section keep the view. Links that name filters replace the filters and lead to the cases.
   document.addEventListener("click", (event) => {
-    const link = event.target.closest?.("a[href]");
-    if (!link?.hash || event.defaultPrevented || event.metaKey || event.ctrlKey || event.shiftKey) return;
+    const link = event.target instanceof Element ? event.target.closest("a") : null;
+    if (!(link instanceof HTMLAnchorElement) || !link.hash) return;
+    if (event.defaultPrevented || event.metaKey || event.ctrlKey || event.shiftKey) return;
     if (link.pathname !== location.pathname || link.search !== location.search) return;
     event.preventDefault();
     const changes = Object.fromEntries(read(link.hash));

@@ -4,6 +4,8 @@
   const LANDMARK_WIDTHS = [4, 16, 1];
   const WORDS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{N}\p{M}_]+ ?|\s+|./gsu;
 
+  /** @typedef {{codes: Int32Array, slice: (from: number, to: number) => string}} Words Equal words have equal codes. */
+
   /** A list of [a, b] pieces that make up both texts; a piece whose halves are equal is unchanged. */
   evalfolio.diffWords = (before, after) => {
     const numbers = new Map();
@@ -12,8 +14,8 @@
     const todo = [[0, a.codes.length, 0, b.codes.length]];
     // Landmarks that each split off little could take quadratic time; what is left then counts as replaced.
     let budget = 12 * (a.codes.length + b.codes.length) + 10_000;
-    while (todo.length) {
-      let [i, iEnd, j, jEnd] = todo.pop();
+    for (let stretch = todo.pop(); stretch; stretch = todo.pop()) {
+      let [i, iEnd, j, jEnd] = stretch;
       while (i < iEnd && j < jEnd && a.codes[i] === b.codes[j]) partner[i++] = j++;
       while (i < iEnd && j < jEnd && a.codes[iEnd - 1] === b.codes[jEnd - 1]) partner[--iEnd] = --jEnd;
       if (i === iEnd || j === jEnd) continue;
@@ -32,18 +34,27 @@
     return pieces(a, b, partner);
   };
 
+  /**
+   * @param {string} text
+   * @param {Map<string, number>} numbers
+   * @returns {Words}
+   */
   function split(text, numbers) {
     const words = text.match(WORDS) ?? [];
     const codes = new Int32Array(words.length);
     const starts = new Int32Array(words.length + 1);
     words.forEach((word, index) => {
-      if (!numbers.has(word)) numbers.set(word, numbers.size);
-      codes[index] = numbers.get(word);
+      codes[index] = numbers.get(word) ?? numbers.size;
+      if (codes[index] === numbers.size) numbers.set(word, codes[index]);
       starts[index + 1] = starts[index] + word.length;
     });
     return { codes, slice: (from, to) => text.slice(starts[from], starts[to]) };
   }
 
+  /**
+   * @param {Int32Array} a
+   * @param {Int32Array} b
+   */
   function commonSubsequence(a, b) {
     const width = b.length + 1;
     const lengths = new Uint16Array((a.length + 1) * width);
@@ -63,7 +74,11 @@
     return matches;
   }
 
-  /** Places where a run of words occurs exactly once in each text, and in the same order. */
+  /**
+   * Places where a run of words occurs exactly once in each text, and in the same order.
+   * @param {Int32Array} a
+   * @param {Int32Array} b
+   */
   function landmarks(a, b) {
     for (const width of LANDMARK_WIDTHS) {
       const [inA, inB] = [a, b].map((codes) => uniqueRuns(codes, width));
@@ -77,6 +92,10 @@
     return [];
   }
 
+  /**
+   * @param {Int32Array} codes
+   * @param {number} width
+   */
   function uniqueRuns(codes, width) {
     const places = new Map();
     const sampled = codes.length > 20_000 ? 15 : 0;
@@ -89,7 +108,9 @@
     return places;
   }
 
+  /** @param {number[][]} pairs */
   function longestRising(pairs) {
+    /** @type {number[]} */
     const ends = [];
     const before = pairs.map(([, y], index) => {
       let [low, high] = [0, ends.length];
@@ -106,7 +127,13 @@
     return chain.reverse();
   }
 
+  /**
+   * @param {Words} a
+   * @param {Words} b
+   * @param {Int32Array} partner
+   */
   function pieces(a, b, partner) {
+    /** @type {Piece[]} */
     const result = [];
     for (let i = 0, j = 0; i < partner.length || j < b.codes.length; ) {
       const [fromI, fromJ] = [i, j];

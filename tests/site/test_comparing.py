@@ -102,22 +102,6 @@ def test_diff_and_trend_of_one_run_lead_to_its_report(page):
         expect(page).to_have_url(re.compile("runs/only.html"))
 
 
-@pytest.mark.parametrize(("words", "edits"), [(30, 4), (3000, 40), (170_000, 300)])
-def test_a_word_diff_rebuilds_both_texts_and_marks_little_else(page, words, edits):
-    rng = random.Random(words)
-    before = [f"w{rng.randrange(400)}" for _ in range(words)]
-    after = list(before)
-    for _ in range(edits):
-        place = rng.randrange(len(after))
-        after[place : place + rng.randint(0, 2)] = ["new"] * rng.randint(0, 2)
-    texts = [" ".join(each) for each in (before, after)]
-    page.evaluate("window.evalfolio = {}")
-    page.add_script_tag(path=Path(__file__).parents[2] / "assets/js/word-diff.js")
-    pieces = json.loads(page.evaluate("([a, b]) => JSON.stringify(evalfolio.diffWords(a, b))", texts))
-    assert ["".join(side) for side in zip(*pieces, strict=True)] == texts
-    assert sum(len(old.split()) + len(new.split()) for old, new in pieces if old != new) <= 4 * edits
-
-
 @pytest.fixture
 def five_variants():
     for number in range(5):

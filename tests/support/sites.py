@@ -96,3 +96,12 @@ def text_of(html):
 def unpacked(path):
     """What a data file hands to the page's scripts."""
     return json.loads(zlib.decompress(base64.b64decode(path.read_bytes().split(b'"')[1])))
+
+
+def chip_counts(page):
+    """The case table's buttons, by the kind of case that each shows. "" is all of them."""
+    page.locator(".case-table").wait_for()
+    chips = page.locator("#cases .toolbar .chips button").evaluate_all(
+        "all => all.map(chip => [chip.value, chip.querySelector('small').textContent])"
+    )
+    return {kind: int(number.replace(",", "")) for kind, number in chips}

@@ -70,6 +70,7 @@ def diff_link(a: Run, b: Run, metric: str | None = None, **view: str) -> DiffLin
     return DiffLink(b.suite, a.id, b.id, metric, tuple(view.items()))
 
 
+@lru_cache(maxsize=4096)
 def fragment(**view: str) -> str:
     """Opens a page's case table with filters (`cohort`, `outcome`, `change`, `q`) or at one `case`."""
     return "#" + "&".join(f"{name}={_quoted(value)}" for name, value in view.items())

@@ -9,6 +9,8 @@ from xxhash import xxh3_64_hexdigest
 
 from evalfolio.config import Config
 from evalfolio.errors import ConfigError
+from evalfolio.files.jsonio import dump_json
+from evalfolio.site.vocabulary import vocabulary
 
 PLOTLY = "assets/plotly.min.js"
 
@@ -26,7 +28,7 @@ def load_assets(config: Config) -> dict[str, Asset]:
     accent = f":root {{ --accent-base: {config.accent}; }}\n" if config.accent else ""
     assets = {
         "style": _named("site.css", _joined("css") + accent.encode()),
-        "script": _named("site.js", _joined("js")),
+        "script": _named("site.js", _script()),
         "icon": _named("icon.svg", (files("evalfolio") / "assets" / "icon.svg").read_bytes()),
     }
     if config.logo:
@@ -43,6 +45,11 @@ def plotly_script() -> Path:
     spec = find_spec("plotly")
     assert spec and spec.origin
     return Path(spec.origin).parent / "package_data" / "plotly.min.js"
+
+
+def _script() -> bytes:
+    """Inside one function, so that `evalfolio` is the only name that the page's other scripts could clash with."""
+    return b"(() => {\n%s\nevalfolio.vocabulary = %s;\n})();\n" % (_joined("js"), dump_json(vocabulary()))
 
 
 def _joined(kind: str) -> bytes:

@@ -11,6 +11,7 @@ from evalfolio.errors import ArtifactError
 from evalfolio.files.parallel import map_in_parallel
 from evalfolio.privacy.redaction import Redactor
 from evalfolio.render import paths
+from evalfolio.render.paths import DiffLink
 from evalfolio.reports.home.document import home_document
 from evalfolio.runs import cache
 from evalfolio.runs.library import Library
@@ -46,6 +47,7 @@ class _Done:
     key: str
     marks: Marks
     draws_charts: bool
+    diff_links: set[DiffLink]
     outcome: Any
 
 
@@ -102,13 +104,16 @@ class _Renderer:
         self.site, self.progress = site, progress
         self.environment = make_environment(site.config)
         self.assets = load_assets(site.config)
+        self.known: dict[str, _Done] = cache.recall(self._cache_entry) or {}
 
     def render(self, problems: list[str]) -> Marks:
         site = self.site
-        finished = dict(self._finish(list(sections.collect("jobs", site))))
+        finished = dict(self._finish(list(sections.collect("jobs", site)), "Writing pages"))
         site.outcomes = {name: done.outcome for name, done in finished.items()}
         writer = Writer(site, self.environment, self.assets)
         self._write_home(writer, problems)
+        site.diff_links = writer.diff_links.union(*(done.diff_links for done in finished.values()))
+        finished.update(self._finish(list(sections.collect("jobs_after_pages", site)), "Comparing runs"))
         for asset in self.assets.values():
             writer.file(asset.path, asset.content)
         if any(done.draws_charts for done in finished.values()):
@@ -120,12 +125,11 @@ class _Renderer:
         cache.remember(self._cache_entry, finished)
         return marks | writer.marks
 
-    def _finish(self, jobs: list[PageJob]) -> Iterator[tuple[str, _Done]]:
-        known: dict[str, _Done] = cache.recall(self._cache_entry) or {}
+    def _finish(self, jobs: list[PageJob], stage: str) -> Iterator[tuple[str, _Done]]:
         shared = self._shared_key()
         pending = []
         for job in jobs:
-            key, done = cache.key_of(shared, job.key), known.get(job.name)
+            key, done = cache.key_of(shared, job.key), self.known.get(job.name)
             if done and done.key == key and all(self.site.folder.has(*file) for file in done.marks.items()):
                 yield job.name, done
             else:
@@ -136,14 +140,14 @@ class _Renderer:
             self._do, pending, worthwhile=len(pending) >= _PARALLEL_FROM_JOBS or results >= _PARALLEL_FROM_RESULTS
         )
         for number, ((job, _key), done) in enumerate(zip(pending, outcomes, strict=True), 1):
-            self.progress("Writing pages", number, len(pending))
+            self.progress(stage, number, len(pending))
             yield job.name, done
 
     def _do(self, pending: tuple[PageJob, str]) -> _Done:
         job, key = pending
         writer = Writer(self.site, self.environment, self.assets)
         outcome = job.write(writer)
-        return _Done(key, writer.marks, writer.draws_charts, outcome)
+        return _Done(key, writer.marks, writer.draws_charts, writer.diff_links, outcome)
 
     def _write_home(self, writer: Writer, problems: list[str]) -> None:
         library = self.site.library

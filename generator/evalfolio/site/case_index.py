@@ -7,9 +7,10 @@ import numpy as np
 
 from evalfolio.render import numbers, paths, phrases
 from evalfolio.render.document import Cell, Column, Table
-from evalfolio.runs.columns import STATUSES
+from evalfolio.runs.columns import Columns
 from evalfolio.runs.grid import CaseGrid
-from evalfolio.runs.run import Run
+from evalfolio.runs.run import Reviewed, Run
+from evalfolio.runs.scale import Scale
 from evalfolio.runs.summary import OUTCOMES, MetricSummary
 from evalfolio.site.folder import SiteFolder
 from evalfolio.site.shards import ShardReader, Shards, TextLayout, text_of
@@ -20,6 +21,7 @@ FIRST_ROWS = 20
 MAX_HISTORY_CELLS = 20_000_000
 
 _PREVIEW_LENGTH = 140
+_NO_TEXT = {"hasText": False, "hasOutputs": False, "workHashes": None, "outputHashes": None}
 
 
 def index_path(run: Run) -> str:
@@ -27,50 +29,58 @@ def index_path(run: Run) -> str:
 
 
 def run_index(run: Run, layout: TextLayout, rendered: Shards | None) -> dict[str, Any]:
+    """`RunIndex` in `assets/js/types/data.d.ts` describes it."""
     columns = run.columns
-    one_each = len(columns.case) == len(columns.cases)
-    has_steps = bool((columns.output_hash != columns.work_hash).any())
     return {
         "id": run.id,
         "suite": run.suite,
         "variant": run.variant,
         "label": phrases.run_label(run),
         "page": paths.report_page(run),
-        "format": run.format,
-        "layout": layout,
+        "casesFile": layout.cases_file,
+        "shards": {
+            "inputs": layout.inputs,
+            "heavyInputs": layout.heavy_inputs,
+            "results": layout.results,
+            "heavyResults": layout.heavy_results,
+        },
         "rendered": rendered,
-        "outcomeNames": OUTCOMES,
-        "statusNames": STATUSES,
-        "firstRows": None if one_each else run.first_rows,
+        "firstRows": run.first_rows if run.has_repetitions else None,
         "repetitions": columns.repetition if columns.repetition.any() else None,
         "positionSteps": np.diff(columns.position, prepend=0),
         "statuses": _digits(columns.status),
-        "work": columns.work_hash.astype(">u8").tobytes().hex()
-        if layout.has_text and columns.work_hash.any()
-        else None,
-        "outputs": columns.output_hash.astype(np.uint32) if layout.has_text and has_steps else None,
-        "hasOutputs": layout.has_text and bool(columns.output_hash.any()),
-        "metrics": [
-            _metric_index(metric, one_each) for metric in run.summary.metrics.values() if not metric.is_stated_only
-        ],
+        **(_output_hashes(columns) if layout.has_text else _NO_TEXT),
+        "metrics": [_metric_index(metric) for metric in run.summary.metrics.values() if not metric.is_stated_only],
         "metricAliases": list(run.metric_aliases.items()),
         "estimatedCosts": columns.measures.get("estimated_cost_usd"),
-        "latency": _per_case(run, columns.measure("latency_s"), 4),
-        "cost": _per_case(run, run.costs, 8),
-        "tokens": _per_case(run, run.tokens, 0),
-        "reviews": [
-            {
-                "row": each.row,
-                "metric": each.metric,
-                "original": each.original,
-                "score": each.score,
-                "disputed": each.is_disputed,
-                "by": [
-                    {"reviewer": one.reviewer, "score": one.score, "note": one.note * layout.has_text}
-                    for one in each.reviews
-                ],
-            }
-            for each in run.reviewed
+        "latency": _per_case(run, columns.measure("latency_s")),
+        "cost": _per_case(run, run.costs),
+        "tokens": _per_case(run, run.tokens),
+        "reviews": [_review_index(each, with_notes=layout.has_text) for each in run.reviewed],
+    }
+
+
+def _output_hashes(columns: Columns) -> dict[str, Any]:
+    has_steps = (columns.output_hash != columns.work_hash).any()
+    return {
+        "hasText": True,
+        "hasOutputs": bool(columns.output_hash.any()),
+        "workHashes": columns.work_hash.astype(">u8").tobytes().hex() if columns.work_hash.any() else None,
+        "outputHashes": columns.output_hash.astype(np.uint32) if has_steps else None,
+    }
+
+
+def _review_index(reviewed: Reviewed, *, with_notes: bool) -> dict[str, Any]:
+    """A note may quote the output, so a site without text has none."""
+    return {
+        "row": reviewed.row,
+        "metric": reviewed.metric,
+        "original": reviewed.original,
+        "score": reviewed.score,
+        "disputed": reviewed.is_disputed,
+        "by": [
+            {"reviewer": review.reviewer, "score": review.score, "note": review.note if with_notes else ""}
+            for review in reviewed.reviews
         ],
     }
 
@@ -126,29 +136,35 @@ def outcome_cell(metric: MetricSummary | None, case: int) -> Cell:
     if metric is None or case < 0:
         return Cell(numbers.UNKNOWN, tone="muted")
     outcome, mean = OUTCOMES[metric.outcomes[case]], float(metric.run.case_means(metric.scale.name)[case])
-    plain = np.isnan(mean) or (metric.scale.is_rate and outcome != "flaky")
-    return Cell(
-        outcome, "" if plain else numbers.score(mean, metric.scale), phrases.OUTCOME_TONES.get(outcome, "muted")
-    )
+    tone = phrases.OUTCOME_TONES.get(outcome, "muted")
+    if np.isnan(mean) or (metric.scale.is_rate and outcome != "flaky"):
+        return Cell(outcome, tone=tone)
+    return Cell(outcome, numbers.score(mean, metric.scale), tone)
 
 
-def _metric_index(metric: MetricSummary, one_each: bool) -> dict[str, Any]:
-    scale = metric.scale
+def scale_index(scale: Scale) -> dict[str, Any]:
+    """What the scripts need to write and grade a score."""
     return {
         "name": scale.name,
         "isRate": scale.is_rate,
         "decimals": numbers.decimals(scale.span) if scale.span else None,
         "range": scale.range,
         "lowerIsBetter": scale.lower_is_better,
+    }
+
+
+def _metric_index(metric: MetricSummary) -> dict[str, Any]:
+    repeats = metric.run.has_repetitions
+    return scale_index(metric.scale) | {
         "scores": metric.scores,
-        "means": None if one_each else metric.run.case_means(scale.name),
-        "resultOutcomes": None if one_each else _digits(metric.result_outcomes),
+        "means": metric.run.case_means(metric.scale.name) if repeats else None,
+        "resultOutcomes": _digits(metric.result_outcomes) if repeats else None,
         "outcomes": _digits(metric.outcomes),
     }
 
 
-def _per_case(run: Run, values: Floats, decimals: int) -> Floats | None:
-    return None if np.isnan(values).all() else np.round(run.per_case(values), decimals)
+def _per_case(run: Run, values: Floats) -> Floats | None:
+    return None if np.isnan(values).all() else run.per_case(values)
 
 
 def _digits(codes: Indices | np.typing.NDArray[np.uint8]) -> str:

@@ -1,17 +1,33 @@
 """Table cells as HTML. A site has hundreds of thousands, and a Jinja macro takes five times as long over each."""
 
 from collections.abc import Callable, Sequence
-from html import escape
+from functools import lru_cache
+from html import escape as escape_anew
 
 from markupsafe import Markup
 
-from evalfolio.render.document import Cell, Table
+from evalfolio.render.document import Cell, Column, Table
 from evalfolio.render.paths import Link
 
 Url = Callable[[Link], str]
 
 _NEEDS_LABEL_BELOW = 9
 """A link with less text than this, such as a lone symbol, is named by its hint too."""
+
+escape = lru_cache(maxsize=4096)(escape_anew)
+"""Most cells repeat a figure or a word."""
+
+
+def headings_html(table: Table) -> Markup:
+    return Markup("".join(map(_heading, table.columns)))
+
+
+@lru_cache(maxsize=1024)
+def _heading(column: Column) -> str:
+    attributes = {"scope": "col", "class": column.classes, "title": column.hint, "data-variant": column.variant}
+    written = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items() if value)
+    name = f'<span class="unseen">{escape(column.name)}</span>' if column.graphic else escape(column.name)
+    return f"<th{written}>{name}</th>\n"
 
 
 def rows_html(table: Table, url: Url) -> Markup:

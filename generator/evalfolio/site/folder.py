@@ -49,7 +49,7 @@ class SiteFolder:
     def commit(self, marks: Marks) -> int:
         """Make the site exactly these files, removing only what an earlier build wrote. Returns its size."""
         staged = set(os.listdir(self._staging))
-        arriving = [path for path in marks if os.path.basename(self._staged(path)) in staged]
+        arriving = [path for path in marks if _staged_name(path) in staged]
         for path in arriving:
             if path not in self._previous and os.path.lexists(f"{self.root}/{path}") and path != ".nojekyll":
                 raise OutputError(
@@ -90,11 +90,15 @@ class SiteFolder:
             raise cannot_write(self.root, error) from None
 
     def _staged(self, path: str) -> str:
-        return f"{self._staging}/{xxh3_64_hexdigest(path.encode())}"
+        return f"{self._staging}/{_staged_name(path)}"
 
     def _write_manifest(self, files: Mapping[str, tuple[str, int]]) -> None:
         self._stage(SITE_MANIFEST, dump_json({"schema": "evalfolio.site.v1", "files": files}, sort_keys=True))
         os.replace(self._staged(SITE_MANIFEST), self.root / SITE_MANIFEST)
+
+
+def _staged_name(path: str) -> str:
+    return xxh3_64_hexdigest(path.encode())
 
 
 @contextmanager

@@ -1,9 +1,7 @@
 """Data files. Each is a classic script, the one thing that a page opened from disk may load."""
 
 import binascii
-from typing import Any
 
-import orjson
 from isal import isal_zlib
 from xxhash import xxh3_128_hexdigest
 
@@ -21,8 +19,8 @@ def pack(json: bytes) -> bytes:
     return OPENING + deflated(json) + CLOSING
 
 
-def unpack(content: bytes) -> Any:
-    return orjson.loads(isal_zlib.decompress(binascii.a2b_base64(content[len(OPENING) : -len(CLOSING)])))
+def unpack(content: bytes) -> bytes:
+    return isal_zlib.decompress(binascii.a2b_base64(content[len(OPENING) : -len(CLOSING)]))
 
 
 def put_shared(folder: SiteFolder, json: bytes) -> str:

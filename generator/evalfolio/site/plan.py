@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from evalfolio.config import Config
 from evalfolio.render import paths
+from evalfolio.render.paths import DiffLink
 from evalfolio.reports.ranking.analysis import Ranking
 from evalfolio.runs.history import SuiteHistory
 from evalfolio.runs.library import Library
 from evalfolio.runs.run import Run
 from evalfolio.site.folder import SiteFolder
+from evalfolio.site.pairs.terms import Choice, default_choices
 from evalfolio.site.shards import TextLayout
 
 if TYPE_CHECKING:
@@ -50,6 +52,8 @@ class Site:
     """Built under `--watch`, so Home reloads itself."""
     navigation: list[NavItem] = field(default_factory=list)
     outcomes: dict[str, Any] = field(default_factory=dict)
+    diff_links: set[DiffLink] = field(default_factory=set)
+    """Those that lead to a suite's shared Diff page. Known once the pages are written."""
 
     @property
     def config(self) -> Config:
@@ -78,6 +82,15 @@ class Site:
     def diff_pages(self) -> dict[tuple[str, str, str], str]:
         """The same pairs' pages, by suite and the ids of A and B."""
         return {(b.suite, a.id, b.id): paths.diff_page(a, b) for pairs in self.diffs.values() for a, b in pairs}
+
+    def own_page(self, link: DiffLink) -> str | None:
+        """The page that shows just this pair and metric, if there is one."""
+        pair = link.suite, link.a, link.b
+        return self.diff_pages[pair] if link.metric in self._page_choices.get(pair, ()) else None
+
+    @cached_property
+    def _page_choices(self) -> dict[tuple[str, str, str], list[Choice]]:
+        return {(b.suite, a.id, b.id): default_choices(a, b) for pairs in self.diffs.values() for a, b in pairs}
 
     def key_of(self, runs: Iterable[Run]) -> list[Any]:
         """For a job that shows these runs, and may link to their reports and diffs."""

@@ -12,6 +12,7 @@ from typing import Any
 from zlib import crc32
 
 import numpy as np
+import orjson
 
 from evalfolio.files.jsonio import as_text, dump_json
 from evalfolio.privacy.redaction import Redactor
@@ -26,6 +27,8 @@ HEAVY_BYTES = 6 << 10
 PREVIEW_LENGTH = 240
 
 _NULL = b"null"
+_BETWEEN_ENTRIES = b",\n"
+"""An entry has no line break of its own, so a reader can parse just those that it wants."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ class ShardWriter:
         entries = self._entries
         is_empty = entries.count(_NULL) == len(entries)
         self._shards.files.append(
-            "" if is_empty else put_shared(self._folder, self._clean(b"[%s]" % b",".join(entries)))
+            "" if is_empty else put_shared(self._folder, self._clean(b"[%s]" % _BETWEEN_ENTRIES.join(entries)))
         )
         self._shards.starts.append(self._count)
         self._count += len(entries)
@@ -93,14 +96,13 @@ class ShardReader:
         number = bisect_right(self._shards.starts, index) - 1
         if not self._shards.files[number]:
             return None
-        return _entries(self._folder, self._shards.files[number])[index - self._shards.starts[number]]
+        return orjson.loads(_entries(self._folder, self._shards.files[number])[index - self._shards.starts[number]])
 
 
 @lru_cache(maxsize=4)
-def _entries(folder: SiteFolder, file: str) -> list[Any]:
+def _entries(folder: SiteFolder, file: str) -> list[bytes]:
     """One run after another asks for the same inputs."""
-    entries: list[Any] = unpack(folder.read(file))
-    return entries
+    return unpack(folder.read(file))[1:-1].split(_BETWEEN_ENTRIES)
 
 
 @dataclass(frozen=True)

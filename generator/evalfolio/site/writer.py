@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -18,7 +19,7 @@ from evalfolio.render.json import envelope
 from evalfolio.render.markdown import as_markdown
 from evalfolio.render.paths import DiffLink, Link
 from evalfolio.site.assets import Asset
-from evalfolio.site.cells import cell_html, rows_html
+from evalfolio.site.cells import cell_html, headings_html, rows_html
 from evalfolio.site.folder import Marks
 from evalfolio.site.markdown import render_markdown
 from evalfolio.site.packing import pack
@@ -40,7 +41,7 @@ def make_environment(config: Config) -> jinja2.Environment:
         auto_reload=False,
     )
     environment.filters |= {"markdown": render_markdown, "text": as_text, "tojson": _script_json}
-    environment.filters |= {"cell": cell_html, "rows": rows_html}
+    environment.filters |= {"cell": cell_html, "headings": headings_html, "rows": rows_html}
     environment.globals["paths"] = paths
     return environment
 
@@ -50,6 +51,8 @@ class Writer:
         self.site, self._environment, self._assets = site, environment, assets
         self.marks: Marks = {}
         self.draws_charts = False
+        self.diff_links: set[DiffLink] = set()
+        """Those written that lead to a suite's shared Diff page."""
 
     def file(self, path: str, content: bytes) -> None:
         self.marks[path] = self.site.folder.put(path, content)
@@ -100,12 +103,19 @@ class Writer:
 
     def _url(self, page: str, link: Link) -> str:
         if isinstance(link, DiffLink):
-            own, view = self.site.diff_pages.get((link.suite, link.a, link.b)), link.view_fragment
-            link = own + (paths.fragment(**view) if view else "") if own else str(link)
+            link = self._lead_to_diff(link)
         elif link.startswith(("#", "http://", "https://")):
             return link
         target, mark, fragment = link.partition("#")
         return _relative(posixpath.dirname(page), target) + mark + fragment
+
+    def _lead_to_diff(self, link: DiffLink) -> str:
+        own_page = self.site.own_page(link)
+        if own_page is None:
+            self.diff_links.add(replace(link, view=()))
+            return str(link)
+        view = link.view_fragment
+        return own_page + paths.fragment(**view) if view else own_page
 
 
 @lru_cache(maxsize=4096)

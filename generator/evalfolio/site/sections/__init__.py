@@ -1,4 +1,7 @@
-"""The parts of a site. Each module has `jobs(site)`, and may have `navigation(library)` and `alerts(library)`."""
+"""The parts of a site.
+
+Each module has `jobs(site)`, and may have `jobs_after_pages(site)`, `navigation(library)` and `alerts(library)`.
+"""
 
 from collections.abc import Iterator
 from importlib import import_module

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from evalfolio.render import numbers, paths
 from evalfolio.reports.run.document import report_document
 from evalfolio.runs.run import Run
 from evalfolio.site.case_index import first_rows_table, index_path, run_index
 from evalfolio.site.markdown import render_outputs
+from evalfolio.site.pairs.terms import offered_terms
 from evalfolio.site.plan import PageJob, Site
+from evalfolio.site.shards import TextLayout
 from evalfolio.site.writer import Writer
 
 
@@ -27,12 +30,7 @@ def _write_report(run: Run, against: dict[Run, str], renders: bool, writer: Writ
     site = writer.site
     layout = site.layouts.get(run)
     if layout:
-        rendered = None
-        if renders and layout.has_text:
-            modest_only = site.config.render_markdown != "all"
-            rendered = render_outputs(site.folder, layout, run.columns.position.tolist(), modest_only=modest_only)
-        writer.keep([*layout.files, *(rendered.files if rendered else ())])
-        writer.data(index_path(run), run_index(run, layout, rendered))
+        _write_index(run, layout, renders, writer)
     history = site.library.history_of(run)
     writer.page(
         paths.report_page(run),
@@ -43,12 +41,28 @@ def _write_report(run: Run, against: dict[Run, str], renders: bool, writer: Writ
         histograms=[metric for metric in run.summary.metrics.values() if metric.histogram and not metric.scale.is_rate],
         numbers=numbers,
         first_rows=layout and first_rows_table(run, layout, site.folder),
-        explorer=layout
-        and {
-            "mode": "report",
-            "runs": [index_path(run)],
-            "preload": [layout.cases_file],
-            "history": paths.suite_file(run.suite, "history.js") if history else None,
-            "previous": next((index_path(before) for before in reversed(against) if before in site.layouts), None),
-        },
+        explorer=layout and _explorer_settings(site, run, layout, against),
     )
+
+
+def _write_index(run: Run, layout: TextLayout, renders: bool, writer: Writer) -> None:
+    site, rendered = writer.site, None
+    if renders and layout.has_text:
+        modest_only = site.config.render_markdown != "all"
+        rendered = render_outputs(site.folder, layout, run.columns.position.tolist(), modest_only=modest_only)
+    writer.keep([*layout.files, *(rendered.files if rendered else ())])
+    writer.data(index_path(run), run_index(run, layout, rendered))
+
+
+def _explorer_settings(site: Site, run: Run, layout: TextLayout, against: dict[Run, str]) -> dict[str, Any]:
+    """Changes are counted from the previous run, or else from the baseline."""
+    earlier = None
+    if before := next((each for each in reversed(against) if each in site.layouts), None):
+        earlier = {"name": against[before], "index": index_path(before), "offered": offered_terms(before, run)}
+    return {
+        "mode": "report",
+        "run": index_path(run),
+        "casesFile": layout.cases_file,
+        "history": paths.suite_file(run.suite, "history.js") if site.library.history_of(run) else None,
+        "earlier": earlier,
+    }

@@ -1,0 +1,253 @@
+// What the build writes for the scripts. The modules named are in `evalfolio/site/`.
+
+/** A case's number in one run. They are in id order. */
+type CaseNumber = number;
+/** A result's number in one run. They are in order of case, then repetition. */
+type Row = number;
+/** Where a result stands among those stored, and so in the files of text. */
+type Position = number;
+/** From the site's root. */
+type SitePath = string;
+/** A code for each case or result, one character each. */
+type Digits = string;
+type Tone = "" | "good" | "bad" | "warn" | "muted";
+
+// vocabulary.py
+
+interface Vocabulary {
+  outcomes: { name: string; mark: string; tone: Tone; rank: number; healthBit: number }[];
+  health: { agreements: string[]; fewestRuns: number; passedBit: number; flakyBit: number };
+  statuses: string[];
+  unknown: string;
+  timeUnits: { symbol: string; fromSeconds: number; seconds: number; parts: number; decimals: number | null }[];
+  noisePerSpan: number;
+}
+
+// case_index.py
+
+interface RunIndex {
+  id: string;
+  suite: string;
+  variant: string;
+  label: string;
+  page: SitePath;
+  casesFile: SitePath;
+  shards: Record<ShardList, Shards>;
+  /** Outputs as HTML, by position. */
+  rendered: Shards | null;
+  /** Where each case's rows start, and the last one's end. Null if each case has one. */
+  firstRows: Row[] | null;
+  repetitions: number[] | null;
+  /** Each row's position, less that of the row before. */
+  positionSteps: number[];
+  statuses: Digits;
+  hasText: boolean;
+  hasOutputs: boolean;
+  /** Sixteen hexadecimal digits a row, of its output, tool calls and code diff. */
+  workHashes: string | null;
+  /** Null where the output is all the work. */
+  outputHashes: number[] | null;
+  /** The primary one comes first. */
+  metrics: Metric[];
+  /** From a name in the text to the name in `metrics`. */
+  metricAliases: [string, string][];
+  /** Per row. */
+  estimatedCosts: (number | null)[] | null;
+  /** Per case, as are `cost` and `tokens`. */
+  latency: (number | null)[] | null;
+  cost: (number | null)[] | null;
+  tokens: (number | null)[] | null;
+  reviews: Reviewed[];
+}
+
+interface Scale {
+  name: string;
+  isRate: boolean;
+  decimals: number | null;
+  range: [number, number] | null;
+  lowerIsBetter: boolean;
+}
+
+interface Metric extends Scale {
+  /** Per row. */
+  scores: (number | null)[];
+  /** Per case. Null, as is `resultOutcomes`, if each case has one row. */
+  means: (number | null)[] | null;
+  resultOutcomes: Digits | null;
+  outcomes: Digits;
+}
+
+interface Reviewed {
+  row: Row;
+  metric: string;
+  original: number | null;
+  score: number | null;
+  disputed: boolean;
+  by: { reviewer: string; score: number | null; note: string }[];
+}
+
+interface CaseHistory {
+  cases: string[];
+  /** In `outcomes`, a space is a case that the run lacks. */
+  runs: { id: string; variant: string; label: string; page: SitePath; outcomes: Digits }[];
+}
+
+// shards.py
+
+type ShardList = "inputs" | "heavyInputs" | "results" | "heavyResults";
+
+interface Shards {
+  files: SitePath[];
+  starts: number[];
+}
+
+interface Cases {
+  ids: string[];
+  /** 0 is unknown. */
+  inputHashes: number[];
+  /** On a site without text, each is mixed with the input's. */
+  expectedHashes: number[];
+  cohorts: [tag: string, members: CaseNumber[]][];
+}
+
+/** An input, expected answer or output. A structured one comes as its JSON text. */
+type Literal = string | { json: string } | null | undefined;
+type TextField = "input" | "expected" | "output";
+
+/** As in the run format, less its case and scores. It may hold other keys too. */
+type Result = Partial<Record<TextField, Literal>> & {
+  /** This is only a preview: the whole is in the heavy list. */
+  heavy?: true;
+  prompt?: unknown;
+  error?: string | null;
+  reasons?: Record<string, string | null>;
+  events?: TranscriptEvent[];
+  attachments?: Record<string, string>;
+  warnings?: string[];
+  metadata?: Record<string, unknown> | null;
+  tags?: string[];
+  latency_s?: number | null;
+  usage?: Record<string, unknown> | null;
+  grading_usage?: Record<string, unknown> | null;
+  reused?: string[];
+  at?: string | null;
+  fingerprints?: Record<string, string>;
+};
+
+type TranscriptEvent = {
+  type?: string;
+  role?: string | null;
+  content?: unknown;
+  id?: string | null;
+  name?: string | null;
+  arguments?: unknown;
+  error?: string | null;
+  images?: string[];
+  at?: string | null;
+  duration_s?: number | null;
+  tool_call_id?: string;
+  tool_calls?: unknown;
+};
+
+// pairs/
+
+/** The metric that the reader chose, or null if they chose none. */
+type Choice = string | null;
+
+interface Terms {
+  metrics: [a: string | null, b: string | null];
+  obstacle: string | null;
+  canShowEdits: boolean;
+  lowerIsBetter: boolean;
+  noiseShare: number;
+  noiseFloor: number;
+}
+
+interface OfferedTerms {
+  choices: Choice[];
+  terms: Terms;
+}
+
+interface Answer {
+  lead: string;
+  rest: string;
+  tone: Tone;
+}
+
+interface Verdict {
+  answer: Answer;
+  markdown: string;
+  /** The JSON and CSV to download. */
+  data: { a: string; b: string; metric: string | null } & Record<string, string | number | null>;
+}
+
+interface PairVerdict extends OfferedTerms, Verdict {}
+
+interface ListedRun {
+  id: string;
+  label: string;
+  scores: { metric: string; text: string; hasGaps: boolean }[];
+  caveats: { text: string; tone: Tone }[];
+  page: SitePath;
+  index: SitePath | null;
+  verdicts: SitePath;
+}
+
+interface Catalogue {
+  runs: ListedRun[];
+  pages: { a: string; b: string; path: SitePath; choices: Choice[] }[];
+  first: [a: string, b: string];
+}
+
+interface Sentence {
+  verdict: string;
+  answer: Answer;
+  markdown: string;
+}
+
+interface Wording {
+  noPairs: Sentence;
+  tooFewPairs: Sentence;
+  better: Sentence;
+  worse: Sentence;
+  betterWithGaps: Sentence;
+  worseWithGaps: Sentence;
+  noEvidence: Sentence[];
+}
+
+interface TermsTable {
+  kinds: string[][];
+  terms: (OfferedTerms & { wording: number | null })[][][];
+  unknown: Terms;
+  wordings: Wording[];
+  minimumCases: number;
+  mostAgainst: number[];
+}
+
+// What a page tells its case table.
+
+interface ReportSettings {
+  mode: "report";
+  run: SitePath;
+  casesFile: SitePath;
+  history: SitePath | null;
+  /** The run that changes are counted from. */
+  earlier: { name: string; index: SitePath; offered: OfferedTerms[] } | null;
+}
+
+interface DiffSettings {
+  mode: "diff";
+  runs: [a: SitePath, b: SitePath];
+  terms: Terms;
+  history: SitePath;
+}
+
+interface CompareSettings {
+  mode: "compare";
+  variants: { name: string; index: SitePath; metric: string | null }[];
+  /** Lists the ids of the cases that differ between the variants, if any do. */
+  edited: SitePath | null;
+  history: SitePath;
+}
+
+type ExplorerSettings = ReportSettings | DiffSettings | CompareSettings;

@@ -1,0 +1,244 @@
+// What the scripts share. A function that a script assigns to `evalfolio` takes its types from here.
+
+/** A case's number in a `CaseSet`, which may join several runs. */
+type Item = number;
+type Mode = ExplorerSettings["mode"];
+
+/** Empty values are left out, so `condition && element` is a child. */
+type Child = Node | string | false | 0 | null | undefined | Child[];
+type Attributes = Record<string, string | number | boolean | null | undefined | ((event: never) => unknown)>;
+type Tag<Name> = Name extends keyof HTMLElementTagNameMap ? HTMLElementTagNameMap[Name] : HTMLElement;
+type ElementOf<Selector> = Selector extends `${infer Name}.${string}` ? Tag<Name> : Tag<Selector>;
+
+/** Null, or an empty text, takes a name out of the view. */
+type ViewChanges = Record<string, string | number | string[] | null | undefined>;
+
+interface View {
+  FILTERS: string[];
+  noFilters: ViewChanges;
+  get(name: string): string;
+  all(name: string): string[];
+  signature(names: string[]): string;
+  link(changes: ViewChanges): string;
+  set(changes: ViewChanges, options?: { replace?: boolean }): void;
+  watch(listener: () => unknown): void;
+}
+
+interface Format {
+  grouped(value: number | null): string;
+  count(number: number, noun: string): string;
+  score(value: number | null, scale: Scale): string;
+  percent(value: number | null): string;
+  change(value: number, scale: Scale): string;
+  seconds(value: number | null): string;
+  usd(value: number | null): string;
+  text(literal: Literal): string;
+  mark(outcome: string): string;
+  tone(outcome: string): Tone;
+}
+
+interface Task {
+  cancelled: boolean;
+  onProgress(share: number): void;
+}
+
+interface Column {
+  key: string;
+  name: string;
+  /** In the heading, if not the name. */
+  label?: string | null;
+  /** In pixels. Without it, `grow` is the column's share of the room that is left. */
+  width?: number;
+  grow?: number;
+  numeric?: boolean;
+  terse?: boolean;
+  side?: Side;
+  /** A column shows either the text of a `field`, or a `cell` and sorts by its `value`. */
+  field?: TextField;
+  cell?: (item: Item) => Child;
+  value?: (item: Item) => number | null;
+}
+
+/** The run that a report counts changes from, and the terms on the metric that is shown. */
+interface EarlierRun {
+  name: string;
+  index: SitePath;
+  terms: Terms;
+}
+
+interface Toolbar {
+  element: HTMLElement;
+  search: HTMLInputElement;
+  setProgress(share: number | null): void;
+  update(shown: number, isSearching: boolean): void;
+}
+
+/** One result of a run, and the metric that it is judged by. */
+interface Attempt {
+  run: Run;
+  metric: Metric | undefined;
+  caseNumber: CaseNumber;
+  row: Row;
+}
+
+interface LoadedAttempt extends Attempt {
+  result: Result;
+  html?: string | null;
+}
+
+/** A result in the open case. */
+interface Shown extends LoadedAttempt {
+  side: Side;
+  sideNumber: number;
+  item: Item;
+  name: string;
+}
+
+interface ReviewForm {
+  element: HTMLElement;
+  keys: Record<string, () => unknown>;
+}
+
+interface FoldOptions {
+  code?: boolean;
+  lines?: number;
+  isLog?: boolean;
+  draw?: (part: string) => Child;
+}
+
+/** Words of two texts. Where the halves are equal, nothing changed. */
+type Piece = [before: string, after: string];
+
+interface Figure {
+  data: { meta?: { variant: string } }[];
+  layout: { font?: object; hoverlabel?: object; annotations?: { name: string }[] };
+}
+
+interface ChartPoint {
+  customdata?: unknown;
+}
+
+interface Evalfolio {
+  vocabulary: Vocabulary;
+
+  // The page
+  isSingleFile: boolean;
+  h<Selector extends string>(
+    selector: Selector,
+    attributes?: Attributes | null,
+    ...children: Child[]
+  ): ElementOf<Selector>;
+  fill<Filled extends Element>(element: Filled, ...children: Child[]): Filled;
+  find(selector: string, within?: ParentNode): HTMLElement;
+  findAll<Selector extends string>(selector: Selector, within?: ParentNode): Tag<Selector>[];
+  button(label: Child, onclick: (event: MouseEvent) => unknown, attributes?: Attributes): HTMLButtonElement;
+  select(label: string, options: string[][], onchange: (value: string) => unknown): HTMLSelectElement;
+  enhance(selector: string, setUp: (element: HTMLElement) => unknown): void;
+  embedded<Value>(element: HTMLElement): Value;
+  showFailure(element: Element, error: Error): void;
+  stored: { get<Value>(key: string): Value | null; set(key: string, value: unknown): boolean };
+  showEmbeddedPage(): Promise<void>;
+  view: View;
+  format: Format;
+
+  // Files
+  href(path: SitePath): string;
+  receive(packed: string): void;
+  runScript(path: SitePath): Promise<string | undefined>;
+  open(path: SitePath): Promise<Response>;
+  loadText(path: SitePath): Promise<string>;
+  load<Value>(path: SitePath): Promise<Value>;
+  save(name: string, parts: BlobPart[]): void;
+  shards: {
+    entry<Entry>(list: Shards, number: number): Promise<Entry | null>;
+    isLoaded(list: Shards, number: number): boolean;
+  };
+  csvLine(values: unknown[]): string;
+  downloadResults(set: CaseSet, items: Item[], kind: string, task: Task): Promise<void>;
+
+  // Cases
+  Run: typeof Run;
+  CaseSet: typeof CaseSet;
+  Changes: typeof Changes;
+  Health: typeof Health;
+  loadCaseSet(settings: ExplorerSettings): Promise<CaseSet>;
+  earlierRun(settings: ExplorerSettings, set: CaseSet): EarlierRun | null;
+  loadChangesSince(earlier: EarlierRun, set: CaseSet): Promise<Changes>;
+  filterItems(set: CaseSet, items: Item[], known: { found: Uint8Array | null; changes: Changes | null }): Item[];
+  sortItems(items: Item[], numberOf: (item: Item) => number | null, descending?: boolean): Item[];
+  rankTexts(texts: (string | null)[]): (number | null)[];
+  search(set: CaseSet, query: string, found: Uint8Array, task: Task): Promise<void>;
+  textStarts(sides: Side[], field: TextField, task: Task): Promise<(string | null)[]>;
+  searchPattern(query?: string, flags?: string): RegExp | null;
+
+  // The case table
+  Explorer: typeof Explorer;
+  Tasks: typeof Tasks;
+  CaseTable: typeof CaseTable;
+  tableColumns(set: CaseSet): Column[];
+  makeToolbar(
+    set: CaseSet,
+    options: {
+      earlier: EarlierRun | null;
+      onDownload: (kind: string) => unknown;
+      onBlind: (() => unknown) | null;
+    },
+  ): Toolbar;
+  outcomeLabel(set: CaseSet, side: Side, item: Item, options?: { terse?: boolean }): HTMLElement;
+  changeLabel(change: string, options?: { terse?: boolean }): HTMLElement;
+  showPreview(element: HTMLElement, set: CaseSet, side: Side, item: Item, field: TextField): Promise<void>;
+  showHealth(health: Health): void;
+  listenForKeys(explorer: Explorer): void;
+  showShortcuts(): void;
+
+  // The open case
+  Detail: typeof Detail;
+  caseSections(set: CaseSet, shown: Shown[]): Child;
+  detailSection(title: string, content: Child, ...controls: Child[]): Child;
+  variantList(set: CaseSet, shown: Shown[]): Child;
+  historyStrip(path: SitePath, id: string, current: Run[]): HTMLElement;
+  highlightMatches(element: HTMLElement): void;
+  parts: Record<
+    "why" | "scores" | "reviews" | "files" | "usage" | "metadata" | "output" | "prompt" | "patch" | "transcript",
+    (shown: LoadedAttempt) => Child
+  >;
+  text: {
+    slice(text: string, from: number, to?: number): string;
+    chunks(text: string, draw?: (part: string) => Child): HTMLElement[];
+    isImage(text: string): boolean;
+    shown(text: string): string;
+    view(value: unknown, options?: FoldOptions): HTMLElement | null;
+    literal(literal: Literal, options?: FoldOptions): HTMLElement | null;
+    patch(text: string): HTMLElement;
+    pairs(entries: unknown[][]): HTMLElement | null;
+  };
+  transcript(events: TranscriptEvent[] | undefined): Child;
+  diffWords(before: string, after: string): Piece[];
+  diffView(before: string, after: string, inline: boolean): HTMLElement;
+  reviewForm(attempt: Attempt, options?: { name?: string; onGraded?: () => unknown }): ReviewForm;
+  BlindReview: typeof BlindReview;
+
+  // Diff
+  showPair(host: HTMLElement, folder: SitePath, catalogue: Catalogue, ids: string[]): Promise<string | null>;
+  countedVerdict(table: TermsTable, wording: Wording, changes: Changes, runs: ListedRun[]): Verdict;
+
+  // Charts
+  drawAllCharts(): Promise<unknown>;
+  keepDrawn(
+    element: HTMLElement,
+    names: string[],
+    makeFigure: () => Figure,
+    onClick: (point: ChartPoint) => unknown,
+  ): Promise<void>;
+}
+
+declare var evalfolio: Evalfolio;
+
+declare var Plotly: {
+  react(element: HTMLElement, data: Figure["data"], layout: Figure["layout"], config: object): Promise<unknown>;
+};
+
+/** An element that Plotly has drawn in. */
+interface Chart extends HTMLElement {
+  on(event: string, listener: (event: { points: ChartPoint[] }) => unknown): void;
+}

@@ -1,0 +1,151 @@
+"""The verdicts that are computed for pairs of runs, besides those on the pairs' own pages."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import combinations
+from typing import TypedDict
+
+from evalfolio.render.document import Answer
+from evalfolio.render.markdown import markdown_answer
+from evalfolio.render.paths import DiffLink
+from evalfolio.render.shapes import DecisionData, decision_data
+from evalfolio.reports.diff.document import verdict_sentence
+from evalfolio.runs.comparison import Comparison
+from evalfolio.runs.effect import Effect, Measured
+from evalfolio.runs.history import SuiteHistory, time_order
+from evalfolio.runs.pairing import Pairing, pair_cases
+from evalfolio.runs.run import Run
+from evalfolio.runs.scale import Scale
+from evalfolio.site.pairs.terms import Choice, Terms, choices_by_question, terms_of
+from evalfolio.stats.arrays import Floats
+from evalfolio.stats.verdict import Decision
+
+NEWEST_IN_ALL_PAIRS = 50
+NEWEST_ON_ALL_METRICS = 10
+MAX_METRICS = 32
+"""Of a pair, besides those that a page links to."""
+
+Partners = dict[Run, set[str]]
+"""The runs that one run is compared with, each with the metrics that are wanted besides the default."""
+
+
+class VerdictData(DecisionData):
+    a: str
+    b: str
+    metric: str | None
+
+
+class PairVerdict(TypedDict):
+    choices: list[Choice]
+    terms: Terms
+    answer: Answer
+    markdown: str
+    data: VerdictData
+    """What the page offers as JSON and CSV."""
+
+
+def choose_partners(
+    suite: SuiteHistory, with_pages: Iterable[tuple[Run, Run]], links: Iterable[DiffLink]
+) -> dict[Run, Partners]:
+    """By the run whose file holds the pair. Beyond what pages link to, their number is linear in the runs."""
+    newest = list(dict.fromkeys([*reversed(suite.latest.values()), *reversed(suite.runs)]))
+    recent = set(newest[:NEWEST_IN_ALL_PAIRS])
+    chosen: dict[Run, Partners] = {run: defaultdict(set) for run in suite.runs}
+
+    def add(a: Run, b: Run, metrics: Iterable[str]) -> None:
+        if a is b:
+            return
+        # The later run holds a pair, so that a new run adds one file; but not a recent run all of a long history.
+        earlier, later = sorted((a, b), key=time_order)
+        holder, partner = (earlier, later) if later in recent and earlier not in recent else (later, earlier)
+        chosen[holder][partner].update(metrics)
+
+    for a, b in combinations(newest[:NEWEST_IN_ALL_PAIRS], 2):
+        add(a, b, [])
+    for a, b in [*with_pages, *combinations(newest[:NEWEST_ON_ALL_METRICS], 2), *_pairs_in_history(suite)]:
+        add(a, b, list(b.scales)[:MAX_METRICS])
+    by_id = {run.id: run for run in suite.runs}
+    for link in links:
+        if link.a in by_id and link.b in by_id:
+            add(by_id[link.a], by_id[link.b], [link.metric] if link.metric else [])
+    return chosen
+
+
+def _pairs_in_history(suite: SuiteHistory) -> Iterator[tuple[Run, Run]]:
+    for run in suite.runs:
+        for other in (suite.previous(run), suite.baseline(run), suite.latest.get(run.variant)):
+            if other:
+                yield other, run
+
+
+def verdicts_of(one: Run, other: Run, metrics: set[str]) -> Iterator[PairVerdict]:
+    """Both ways round, on these metrics and on what either way decides by default."""
+    shared = _SharedWork()
+    questions = {(a, b): choices_by_question(a, b) for a, b in ((one, other), (other, one))}
+    wanted = metrics.union(*(each[None] for each in questions.values()))
+    for (a, b), choices_of in questions.items():
+        for asked, choices in choices_of.items():
+            if asked in wanted:
+                yield _verdict(_SharingComparison(a, b, asked, shared), asked, choices)
+
+
+def _verdict(comparison: Comparison, asked: Choice, choices: list[Choice]) -> PairVerdict:
+    answer = verdict_sentence(comparison)
+    return {
+        "choices": choices,
+        "terms": terms_of(comparison, asked),
+        "answer": answer,
+        "markdown": markdown_answer(answer),
+        "data": {
+            "a": comparison.a.id,
+            "b": comparison.b.id,
+            "metric": comparison.metric,
+            **decision_data(comparison.decision),
+        },
+    }
+
+
+class _SharedWork:
+    """A headline speaks for every metric. With this, each is tested once for all the headlines of two runs."""
+
+    def __init__(self) -> None:
+        self._pairings: dict[Run, Pairing] = {}
+        self._effects: dict[tuple[Run, Scale], Effect] = {}
+
+    def pairing(self, a: Run, b: Run) -> Pairing:
+        if b not in self._pairings:
+            self._pairings[b] = pair_cases(a, b)
+        return self._pairings[b]
+
+    def effect(self, measured: Measured) -> Effect:
+        key = measured.b, measured.scale
+        if key not in self._effects:
+            opposite = self._effects.get((measured.a, measured.scale))
+            self._effects[key] = _SwappedEffect(measured, opposite) if opposite else Effect(measured)
+        return self._effects[key]
+
+
+class _SharingComparison(Comparison):
+    def __init__(self, a: Run, b: Run, metric: str | None, shared: _SharedWork) -> None:
+        super().__init__(a, b, metric)
+        self._shared = shared
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        return self._shared.pairing(self.a, self.b)
+
+    def measure(self, scale: Scale, values_a: Floats, values_b: Floats) -> Effect:
+        measured = Measured(self.a, self.b, self.pairing, self.rule, scale, values_a, values_b)
+        is_one_metric = values_a is self.a.scores(scale.name) and values_b is self.b.scores(scale.name)
+        return self._shared.effect(measured) if is_one_metric else Effect(measured)
+
+
+class _SwappedEffect(Effect):
+    def __init__(self, measured: Measured, opposite: Effect) -> None:
+        super().__init__(measured)
+        self._opposite = opposite
+
+    @cached_property
+    def decision(self) -> Decision:
+        return self._opposite.decision.mirrored()

@@ -1,0 +1,90 @@
+"""The names, marks and units that the scripts write with, so that a value reads as it does in the tables."""
+
+from typing import TypedDict
+
+from evalfolio.render import numbers, phrases
+from evalfolio.render.document import Tone
+from evalfolio.reports.ranking import health
+from evalfolio.runs.columns import STATUSES
+from evalfolio.runs.summary import OUTCOMES
+from evalfolio.site.pairs.terms import NOISE_PER_SPAN
+
+_MARKS_WORST_FIRST = {
+    "fail": "✗",
+    "flaky": "◐",
+    "partly": "±",
+    "unscored": "?",
+    "not run": "–",
+    "scored": "•",
+    "pass": "✓",
+}
+
+
+class OutcomeStyle(TypedDict):
+    name: str
+    mark: str
+    tone: Tone
+    rank: int
+    """Where it sorts, the worst first."""
+    healthBit: int
+
+
+class HealthRule(TypedDict):
+    """As in `reports/ranking/health.py`."""
+
+    agreements: list[str]
+    fewestRuns: int
+    passedBit: int
+    flakyBit: int
+
+
+class TimeUnit(TypedDict):
+    symbol: str
+    fromSeconds: float
+    seconds: int
+    parts: int
+    """The unit is `seconds` divided by this."""
+    decimals: int | None
+    """None for three significant digits."""
+
+
+class Vocabulary(TypedDict):
+    outcomes: list[OutcomeStyle]
+    """In the order of their codes, as are the statuses."""
+    statuses: list[str]
+    health: HealthRule
+    unknown: str
+    timeUnits: list[TimeUnit]
+    """The largest first."""
+    noisePerSpan: float
+
+
+def vocabulary() -> Vocabulary:
+    ranks = {outcome: rank for rank, outcome in enumerate(_MARKS_WORST_FIRST)}
+    return {
+        "outcomes": [
+            {
+                "name": outcome,
+                "mark": _MARKS_WORST_FIRST[outcome],
+                "tone": phrases.OUTCOME_TONES.get(outcome, "muted"),
+                "rank": ranks[outcome],
+                "healthBit": health.OUTCOME_BITS.get(outcome, 0),
+            }
+            for outcome in OUTCOMES
+        ],
+        "statuses": list(STATUSES),
+        "health": {
+            "agreements": list(health.AGREEMENTS),
+            "fewestRuns": health.FEWEST_RUNS,
+            "passedBit": health.PASSED,
+            "flakyBit": health.FLAKY,
+        },
+        "unknown": numbers.UNKNOWN,
+        "timeUnits": [
+            {"symbol": "h", "fromSeconds": 5400, "seconds": 3600, "parts": 1, "decimals": 1},
+            {"symbol": "min", "fromSeconds": 180, "seconds": 60, "parts": 1, "decimals": 1},
+            {"symbol": "s", "fromSeconds": 0.9995, "seconds": 1, "parts": 1, "decimals": None},
+            {"symbol": "ms", "fromSeconds": 0, "seconds": 1, "parts": 1000, "decimals": None},
+        ],
+        "noisePerSpan": NOISE_PER_SPAN,
+    }
