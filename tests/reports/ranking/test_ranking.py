@@ -190,3 +190,11 @@ def test_a_level_variant_that_is_worse_on_another_metric_is_not_called_equivalen
     write_run("a", with_metrics(accuracy=[1] * 200, safe=[1] * 200))
     write_run("b", with_metrics(accuracy=[1] * 200, safe=[0] * 200))
     assert table_rows(build(), COMPARE, "ranking")[1]["Against the leader"] == "no evidence 0.0 points; worse on safe"
+
+
+def test_a_lone_variant_has_the_figures_of_its_report():
+    write_run("only", [1, 1, 0, None, {"case": "c004", "status": "skipped"}])
+    site = build()
+    gaps = "3 of 4 scored, 1 unscored, 50.0% at worst, 1 not run"
+    assert gaps in headline(site, COMPARE)
+    assert gaps in headline(site, "suites/suite/runs/only")
