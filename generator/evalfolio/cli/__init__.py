@@ -3,6 +3,7 @@
 Each command is `command` in its own module here, which imports what is slow only when it runs.
 """
 
+import gc
 import io
 import os
 import sys
@@ -53,6 +54,7 @@ def main() -> None:
     """Turn LLM and agent evaluation results into a static site that says whether B is better than A."""
     # Work is spread over processes, so BLAS threads would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # At the default of 700, the collector walks a large suite or history again and again.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -1,6 +1,5 @@
 """`evalfolio run`."""
 
-import gc
 import re
 import sys
 from contextlib import redirect_stdout
@@ -80,7 +79,6 @@ def command(
     from evalfolio.runner.suite.suites import load_suite
 
     _check_gate(gate, is_tuned=bool(baseline) or inconclusive != "pass", is_part=bool(limit or shard))
-    gc.set_threshold(50_000)  # At the default of 700, the collector walks a large suite again and again.
     options = Options(
         variants=variants, limit=limit, concurrency=concurrency, fresh=fresh, max_cost=max_cost, dask=dask, shard=shard
     )

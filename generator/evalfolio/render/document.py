@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from evalfolio.render.paths import Link
 
@@ -21,8 +21,9 @@ class Whisker:
     zero: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Cell:
+class Cell(NamedTuple):
+    """A site has hundreds of thousands, and a frozen dataclass takes five times as long to make."""
+
     text: str = ""
     detail: str = ""
     """Follows the text, in a quieter style."""

@@ -1,6 +1,7 @@
 """A document as Markdown."""
 
 import re
+from functools import lru_cache
 
 from evalfolio.render.document import Answer, Cell, Document, Table
 from evalfolio.render.paths import Link
@@ -46,6 +47,10 @@ def markdown_text(text: str) -> str:
     return _MARKUP.sub(_defuse, text if text.isprintable() else re.sub(r"\s+", " ", printable(text)))
 
 
+_cell_text = lru_cache(maxsize=4096)(markdown_text)
+"""Most cells repeat a figure or a word."""
+
+
 def _further_answer(answer: Answer, link: Link, site_url: str | None) -> str:
     more = _markdown_cell(Cell("See what changed", link=link), site_url) if site_url else ""
     return f"{markdown_answer(answer)} {more}".strip()
@@ -60,10 +65,16 @@ def _defuse(match: re.Match[str]) -> str:
 
 
 def _markdown_cell(cell: Cell, site_url: str | None) -> str:
-    text = markdown_text(cell.text)
-    address = str(cell.link)
-    if address and not address.startswith(("http://", "https://")):
-        address = f"{site_url.rstrip('/')}/{address}" if site_url and not address.startswith("#") else ""
-    if address and text:
+    text = _cell_text(cell.text)
+    if text and cell.link and (address := _address(cell.link, site_url)):
         text = f"[{text}](<{address}>)"
-    return f"{text} {markdown_text(cell.detail)}".strip() if cell.detail else text
+    return f"{text} {_cell_text(cell.detail)}".strip() if cell.detail else text
+
+
+def _address(link: Link, site_url: str | None) -> str:
+    """Empty where the link would lead nowhere from outside the site."""
+    if isinstance(link, str) and link.startswith(("http://", "https://")):
+        return link
+    if not site_url or str(link).startswith("#"):
+        return ""
+    return f"{site_url.rstrip('/')}/{link}"

@@ -2,9 +2,11 @@
 
 import math
 from datetime import datetime, time
+from typing import TypedDict
 
 from evalfolio.runs.scale import Scale
 from evalfolio.runs.summary import Total
+from evalfolio.stats.verdict import NOISE_PER_SPAN
 
 UNKNOWN = "–"
 RATE = Scale("pass rate", (0, 1), 0.5, is_rate=True)
@@ -12,11 +14,30 @@ RATE = Scale("pass rate", (0, 1), 0.5, is_rate=True)
 _DECIMALS = {"score": 5, "usd": 6, "seconds": 4, "count": 5}
 
 
+class TimeUnit(TypedDict):
+    symbol: str
+    fromSeconds: float
+    seconds: int
+    parts: int
+    """The unit is `seconds` divided by this."""
+    decimals: int | None
+    """None for three significant digits."""
+
+
+TIME_UNITS: list[TimeUnit] = [
+    {"symbol": "h", "fromSeconds": 5400, "seconds": 3600, "parts": 1, "decimals": 1},
+    {"symbol": "min", "fromSeconds": 180, "seconds": 60, "parts": 1, "decimals": 1},
+    {"symbol": "s", "fromSeconds": 0.9995, "seconds": 1, "parts": 1, "decimals": None},
+    {"symbol": "ms", "fromSeconds": 0, "seconds": 1, "parts": 1000, "decimals": None},
+]
+"""The largest first."""
+
+
 def rounded(value: float | None, unit: str = "score") -> float | None:
     """For JSON and CSV. A tiny value keeps its leading digits, since 0 would say something else."""
     if value is None or not math.isfinite(value):
         return None
-    return round(value, _DECIMALS[unit]) or (float(f"{value:.2g}") if abs(value) > 1e-14 else 0.0)
+    return round(value, _DECIMALS[unit]) or (float(f"{value:.2g}") if abs(value) > NOISE_PER_SPAN else 0.0)
 
 
 def rounded_per_result(value: float | None, unit: str) -> float | None:
@@ -72,11 +93,12 @@ def cost_total(total: Total) -> str:
 def seconds(value: float | None) -> str:
     if value is None or math.isnan(value):
         return UNKNOWN
-    if value >= 5400:
-        return f"{value / 3600:,.1f} h"
-    if value >= 180:
-        return f"{value / 60:.1f} min"
-    return f"{value:.3g} s" if value >= 0.9995 or value == 0 else f"{_plain(value * 1000, 3)} ms"
+    if value == 0:
+        return "0 s"
+    unit = next(unit for unit in TIME_UNITS if abs(value) >= unit["fromSeconds"])
+    amount = value * unit["parts"] / unit["seconds"]
+    text = _plain(amount, 3) if unit["decimals"] is None else f"{amount:,.{unit['decimals']}f}"
+    return f"{text} {unit['symbol']}"
 
 
 def roughly(number: int) -> int:
@@ -139,7 +161,7 @@ def _plain(value: float, digits: int) -> str:
 
 def _is_real(value: float, scale: Scale) -> bool:
     """Not just what adding floats in another order leaves behind."""
-    return abs(value) > 1e-14 * (scale.span or 1)
+    return abs(value) > NOISE_PER_SPAN * (scale.span or 1)
 
 
 def _signed(value: float, scale: Scale, text: str, plus: str) -> str:

@@ -1,7 +1,6 @@
 """The phrases and cells that several reports share, so that a figure reads the same everywhere."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from evalfolio.config import Config
 from evalfolio.render import numbers, paths
@@ -164,7 +163,7 @@ def verdict_cell(result: Decision | Corrected, link: Link = "", *, symbol: bool 
 def verdict_with_change(result: Decision | Corrected, scale: Scale, link: Link, more: str = "") -> Cell:
     decision = result.decision if isinstance(result, Corrected) else result
     detail = "; ".join(filter(None, [numbers.change(decision.difference, scale) if decision.n else "", more]))
-    return replace(verdict_cell(result, link), detail=detail, hint=verdict_words(result))
+    return verdict_cell(result, link)._replace(detail=detail, hint=verdict_words(result))
 
 
 def conclusion_cell(conclusion: Conclusion) -> Cell:
@@ -175,7 +174,7 @@ def conclusion_cell(conclusion: Conclusion) -> Cell:
     else:
         cell = verdict_with_change(conclusion.decision, conclusion.scale, link)
         if conclusion.scale.name != conclusion.b.primary:
-            cell = replace(cell, detail=f"{cell.detail} in {conclusion.scale.name}")
+            cell = cell._replace(detail=f"{cell.detail} in {conclusion.scale.name}")
     if not conclusion.worse_metrics:
         return cell
     worse = f"▼ worse on {name_list(conclusion.worse_metrics)}"

@@ -54,7 +54,7 @@ def _opening(console: Console, document: Document) -> Iterator[Text]:
 
 def _table(console: Console, table: Table, max_rows: int | None) -> Iterator[Text]:
     rows = [
-        [replace(cell, text=_one_line(cell.text), detail=_one_line(cell.detail)) for cell in row]
+        [cell._replace(text=_one_line(cell.text), detail=_one_line(cell.detail)) for cell in row]
         for row in table.rows[:max_rows]
     ]
     table = replace(table, columns=[replace(column, name=_one_line(column.name)) for column in table.columns])
@@ -62,7 +62,7 @@ def _table(console: Console, table: Table, max_rows: int | None) -> Iterator[Tex
     yield from _paragraph(console, _text(table.title, "bold"))
     yield from _headings(console, table, fit, rows[0])
     for row in rows:
-        cells = (replace(row[i], detail="") if i in fit.details_beneath else row[i] for i in fit.widths)
+        cells = (row[i]._replace(detail="") if i in fit.details_beneath else row[i] for i in fit.widths)
         yield from _row(console, table, fit, map(_cell, cells))
         yield from _beneath_row(console, table, fit, row)
     dropped = [table.columns[index].name for index in fit.dropped]

@@ -7,7 +7,7 @@ from evalfolio.render.document import Tone
 from evalfolio.reports.ranking import health
 from evalfolio.runs.columns import STATUSES
 from evalfolio.runs.summary import OUTCOMES
-from evalfolio.site.pairs.terms import NOISE_PER_SPAN
+from evalfolio.stats.verdict import NOISE_PER_SPAN
 
 _MARKS_WORST_FIRST = {
     "fail": "✗",
@@ -38,24 +38,13 @@ class HealthRule(TypedDict):
     flakyBit: int
 
 
-class TimeUnit(TypedDict):
-    symbol: str
-    fromSeconds: float
-    seconds: int
-    parts: int
-    """The unit is `seconds` divided by this."""
-    decimals: int | None
-    """None for three significant digits."""
-
-
 class Vocabulary(TypedDict):
     outcomes: list[OutcomeStyle]
     """In the order of their codes, as are the statuses."""
     statuses: list[str]
     health: HealthRule
     unknown: str
-    timeUnits: list[TimeUnit]
-    """The largest first."""
+    timeUnits: list[numbers.TimeUnit]
     noisePerSpan: float
 
 
@@ -80,11 +69,6 @@ def vocabulary() -> Vocabulary:
             "flakyBit": health.FLAKY,
         },
         "unknown": numbers.UNKNOWN,
-        "timeUnits": [
-            {"symbol": "h", "fromSeconds": 5400, "seconds": 3600, "parts": 1, "decimals": 1},
-            {"symbol": "min", "fromSeconds": 180, "seconds": 60, "parts": 1, "decimals": 1},
-            {"symbol": "s", "fromSeconds": 0.9995, "seconds": 1, "parts": 1, "decimals": None},
-            {"symbol": "ms", "fromSeconds": 0, "seconds": 1, "parts": 1000, "decimals": None},
-        ],
+        "timeUnits": numbers.TIME_UNITS,
         "noisePerSpan": NOISE_PER_SPAN,
     }

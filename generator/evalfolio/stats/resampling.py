@@ -1,7 +1,7 @@
 """Seeded resampling of paired differences. The route depends on the data alone, so every page gets the same figures."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from evalfolio.stats.arrays import Floats
+from evalfolio.stats.arrays import Floats, Mask
 from evalfolio.stats.intervals import ALPHA, Z
 
 EXACT_UP_TO = 13
@@ -21,6 +21,8 @@ _SHARED_UP_TO = 4096
 _BLOCK_WORDS = 1 << 20
 _FEW_VALUES = 32
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0, bitorder="little").astype(np.float64)
+
+_Words = NDArray[np.uint64]
 
 Sides = tuple[Floats, Floats]
 """Per case, the values of A and of B."""
@@ -71,6 +73,9 @@ def half_means(differences: Floats, sides: Sides | None = None) -> Floats:
 
 
 def _subset_sums(values: Floats) -> Floats:
+    if (np.sign(values) == values).all():  # Passes and fails, or their differences: counting is ten times as fast.
+        ups = _count_in_subsets(values > 0)
+        return ups - _count_in_subsets(values < 0) if values.min() < 0 else ups
     n = len(values)
     octets = np.concatenate([values, np.zeros(-n % 8)]).reshape(-1, 8)
     used = np.flatnonzero(octets.any(axis=1))
@@ -86,12 +91,26 @@ def _subset_sums(values: Floats) -> Floats:
     return np.concatenate(sums)
 
 
+def _count_in_subsets(chosen: Mask) -> Floats:
+    """How many of the chosen cases each subset holds."""
+    n = len(chosen)
+    words = -(-n // 64)
+    mask = np.packbits(np.concatenate([chosen, np.zeros(-n % 64, np.bool_)]), bitorder="little").view("<u8")
+    if n <= _CACHED_UP_TO:
+        blocks: Iterable[_Words] = _cached_words(words, n <= EXACT_UP_TO)
+    else:
+        blocks = (block.T for block in _random_words(words, every=False))
+    subsets = 1 << n if n <= EXACT_UP_TO else SUBSETS
+    counts = [np.bitwise_count(block[:, :subsets] & mask[:, None]).sum(axis=0, dtype=np.int32) for block in blocks]
+    return np.concatenate(counts).astype(np.float64)
+
+
 @lru_cache(maxsize=256)
 def _cached_sums(values: bytes) -> Floats:
     return _subset_sums(np.frombuffer(values))
 
 
-def _random_words(words: int, *, every: bool) -> Iterator[NDArray[np.uint64]]:
+def _random_words(words: int, *, every: bool) -> Iterator[_Words]:
     """A row per subset, whose bits say which cases it holds."""
     if every:
         yield np.arange(1 << EXACT_UP_TO, dtype="<u8")[:, None]
@@ -100,6 +119,12 @@ def _random_words(words: int, *, every: bool) -> Iterator[NDArray[np.uint64]]:
     step = max(1, _BLOCK_WORDS // words)
     for start in range(0, SUBSETS, step):
         yield generator.random_raw((min(step, SUBSETS - start), words)).astype("<u8", copy=False)
+
+
+@lru_cache(maxsize=5)
+def _cached_words(words: int, every: bool) -> list[_Words]:
+    """With a column per subset."""
+    return [np.ascontiguousarray(block.T) for block in _random_words(words, every=every)]
 
 
 def _subsets(words: int, *, every: bool) -> Iterator[NDArray[np.integer]]:
@@ -115,12 +140,7 @@ def _cached_subsets(words: int, every: bool) -> list[NDArray[np.integer]]:
 @lru_cache(maxsize=128)
 def _subset_sizes(n: int) -> tuple[Floats, NDArray[np.intp] | slice]:
     """Of the subsets that are not empty, and which those are."""
-    words = -(-n // 64)
-    counts = []
-    for block in _random_words(words, every=n <= EXACT_UP_TO):
-        block[:, -1] &= np.uint64((1 << (n - 64 * (words - 1))) - 1)
-        counts.append(np.einsum("ij->i", np.bitwise_count(block), dtype=np.int64))
-    sizes = np.concatenate(counts)[: 1 << n if n <= EXACT_UP_TO else None].astype(np.float64)
+    sizes = _count_in_subsets(np.ones(n, np.bool_))
     filled = slice(None) if sizes.all() else np.flatnonzero(sizes)
     return sizes[filled], filled
 

@@ -1,10 +1,12 @@
 """The verdict rule: a paired sign-flip test, and the interval that always agrees with it."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from xxhash import xxh3_128_digest
 
 from evalfolio.stats.arrays import Floats
 from evalfolio.stats.intervals import ALPHA, Z
@@ -23,6 +25,8 @@ Verdict = Literal["better", "worse", "no evidence", "not enough cases"]
 MIN_CASES = 6
 """Five wins out of five is only p = 0.0625."""
 MIN_BOOTSTRAP_CASES = 5
+NOISE_PER_SPAN = 1e-14
+"""What adding floats in another order can leave behind, as a share of the scale's width."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +79,11 @@ class Decision:
         return Decision(self.n, difference, low, high, self.p, verdict, self.losses, self.wins)
 
 
+_MOST_REMEMBERED = 20_000
+_answered: dict[Hashable, Decision] = {}
+"""Several pages ask about the same pair of runs, and small cohorts come to the same few sets of differences."""
+
+
 def decide(
     differences: Floats,
     span: float | None,
@@ -91,6 +100,28 @@ def decide(
     to the same number, and the larger p of the two counts. `padding` replaces the typical change as the size of the
     unseen ones that the interval allows for. `sides` only save time.
     """
+    if len(differences) <= EXACT_UP_TO and rule.name == "permutation":
+        differences = np.sort(differences)  # Every subset is tried, so their order does not matter.
+    contents = [None if each is None else xxh3_128_digest(each.tobytes()) for each in (differences, balanced)]
+    question = *contents, span, rule, lower_is_better, padding
+    if len(_answered) > _MOST_REMEMBERED:
+        _answered.clear()
+    decision = _answered.get(question) or _decide_anew(
+        differences, span, rule, lower_is_better, balanced, padding, sides
+    )
+    _answered[question] = decision
+    return decision
+
+
+def _decide_anew(
+    differences: Floats,
+    span: float | None,
+    rule: Rule,
+    lower_is_better: bool,
+    balanced: Floats | None,
+    padding: float | None,
+    sides: Sides | None,
+) -> Decision:
     n = len(differences)
     if n == 0:
         return Decision(0, None, None, None, 1.0, "not enough cases", 0, 0)
@@ -153,7 +184,7 @@ def typical_change(differences: Floats, span: float | None) -> float:
 
 def without_rounding_noise(differences: Floats, span: float | None) -> Floats:
     """The span matters where every difference is noise, as when the same scores were added in another order."""
-    return np.where(np.abs(differences) <= max(tolerance(differences), 1e-14 * (span or 0)), 0.0, differences)
+    return np.where(np.abs(differences) <= max(tolerance(differences), NOISE_PER_SPAN * (span or 0)), 0.0, differences)
 
 
 def _by_bootstrap(d: Floats, sign_flip_p: float) -> tuple[float, float, float]:

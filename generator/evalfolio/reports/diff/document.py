@@ -38,18 +38,15 @@ def diff_document(comparison: Comparison, max_ids: int | None = None) -> Documen
     )
 
 
-def verdict_sentence(
-    comparison: Comparison, decision: Decision | None = None, names: tuple[str, str] | None = None
-) -> Answer:
-    """`decision` spares the test where it is already known; `names` are what to call A and B."""
+def verdict_sentence(comparison: Comparison, names: tuple[str, str] | None = None) -> Answer:
+    """`names` are what to call A and B."""
     a, b = names or (comparison.a.variant, comparison.b.variant)
     if a == b or max(len(a), len(b)) > _LONGEST_NAME:
         a, b = "A", "B"
     if comparison.obstacle:
         answer = Answer("No verdict", f": {comparison.obstacle}.", "warn")
     else:
-        decision = decision or comparison.decision
-        answer = _on_deciding_metric(comparison, decision, a, b)
+        answer = _on_deciding_metric(comparison, a, b)
     if comparison.worse_metrics:
         answer = _with_worse_metrics(answer, comparison, a, b)
     if doubtful := [name for name, each in comparison.drops.items() if each.unconfirmed]:
@@ -57,8 +54,8 @@ def verdict_sentence(
     return answer
 
 
-def _on_deciding_metric(comparison: Comparison, decision: Decision, a: str, b: str) -> Answer:
-    scale = comparison.scale
+def _on_deciding_metric(comparison: Comparison, a: str, b: str) -> Answer:
+    scale, decision = comparison.scale, comparison.decision
     if decision.n == 0:
         return Answer("Not enough cases", f" to compare {b} with {a}: no unedited case has a score in both.")
     evidence = _evidence(decision, scale)
@@ -67,7 +64,7 @@ def _on_deciding_metric(comparison: Comparison, decision: Decision, a: str, b: s
             "Not enough cases", f" to compare {b} with {a}: {evidence}; a verdict needs {comparison.rule.minimum}."
         )
     if decision.is_clear:
-        rest = f" than {a}: {evidence}.{_doubt_of_missing(comparison, decision, a, b)}"
+        rest = f" than {a}: {evidence}.{_doubt_of_missing(comparison, a, b)}"
         return Answer(f"{b} is {decision.verdict}", rest, phrases.VERDICT_TONES[decision.verdict])
     differing = decision.wins + decision.losses
     if differing == 0:
@@ -86,8 +83,8 @@ def _evidence(decision: Decision, scale: Scale) -> str:
     return f"{phrases.change_phrase(decision, scale)} in {phrases.metric_name(scale)}, {tally}"
 
 
-def _doubt_of_missing(comparison: Comparison, decision: Decision, a: str, b: str) -> str:
-    winner, name = (comparison.b, b) if decision.verdict == "better" else (comparison.a, a)
+def _doubt_of_missing(comparison: Comparison, a: str, b: str) -> str:
+    winner, name = (comparison.b, b) if comparison.decision.verdict == "better" else (comparison.a, a)
     metric = comparison.metric if winner is comparison.b else comparison.metric_a
     if not winner.lacks_scores(metric) or comparison.p_at_worst <= ALPHA:
         return ""

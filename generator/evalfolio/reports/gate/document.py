@@ -97,7 +97,7 @@ def _run_fact(run: Run, metric: str | None) -> Cell:
     score = phrases.run_score_cell(run, metric).plain
     commit = f", commit {run.commit[:8]}" if run.commit else ""
     detail = f"({shorten(phrases.run_label(run), 2 * NAME_LENGTH)}{commit}): {score}"
-    return replace(short_cell(run.id, paths.report_page(run)), detail=detail)
+    return short_cell(run.id, paths.report_page(run))._replace(detail=detail)
 
 
 def _facts(gate: Gate) -> Iterator[tuple[str, Cell]]:
@@ -106,4 +106,4 @@ def _facts(gate: Gate) -> Iterator[tuple[str, Cell]]:
         yield "Baseline", _run_fact(gate.comparison.a, gate.comparison.metric_a)
     if gate.paired and gate.paired.decision.n:
         metric = shorten(phrases.metric_name(gate.paired.scale), NAME_LENGTH)
-        yield "Change", replace(change_cell(gate.paired), detail=f"in {metric}")
+        yield "Change", change_cell(gate.paired)._replace(detail=f"in {metric}")

@@ -29,7 +29,7 @@ def verdicts_table(gates: Sequence[Gate]) -> Table:
     def run_cell(gate: Gate) -> Cell:
         run = gate.run
         where = shorten(run.suite + ("" if run.on_default_branch else f", branch {run.branch}"), 2 * NAME_LENGTH)
-        return replace(short_cell(run.variant, paths.report_page(run)), detail=f"on {where}")
+        return short_cell(run.variant, paths.report_page(run))._replace(detail=f"on {where}")
 
     def why(gate: Gate) -> str:
         return " ".join(reason_sentence(gate, each) for each in gate.findings if each.verdict == gate.verdict)

@@ -1,7 +1,6 @@
 """The tables of the reports across suites."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
 from evalfolio.render import numbers, paths, phrases
@@ -118,7 +117,7 @@ def _overall_cell(standing: OverallStanding) -> Cell:
     if not standing.missing:
         return cell
     detail = f"with missing suites at worst {cell.detail}" if gaps else "at worst"
-    return replace(cell, detail=detail, hint=f"{numbers.percent(standing.at_best)} at best")
+    return cell._replace(detail=detail, hint=f"{numbers.percent(standing.at_best)} at best")
 
 
 def _suites_cell(overview: Overview, standing: OverallStanding) -> Cell:
@@ -143,7 +142,7 @@ def _against_leader(overview: Overview, standing: OverallStanding) -> Cell:
     if shared != len(overview.shares):
         detail += f" on {count(shared, 'suite')}"
     cell = phrases.verdict_cell(pair, against_leader_page(variant))
-    return replace(cell, detail=detail.strip(), hint=phrases.verdict_words(pair))
+    return cell._replace(detail=detail.strip(), hint=phrases.verdict_words(pair))
 
 
 def _matrix(
@@ -163,7 +162,7 @@ def _matrix(
             table.number(f"{suite} {uncounted.get(suite, '')}".strip(), partial(_flipped, cell, suite))
     else:
         table = TableBuilder(key, title, suites)
-        table.text("Suite", lambda suite: replace(_suite_cell(suite), detail=uncounted.get(suite, "")))
+        table.text("Suite", lambda suite: _suite_cell(suite)._replace(detail=uncounted.get(suite, "")))
         for variant in variants:
             table.number(variant, partial(cell, variant))
     return table
@@ -194,7 +193,7 @@ def _score_cell(overview: Overview, variant: str, suite: str) -> Cell:
     interval = numbers.score_interval(estimate.low, estimate.high, scale)
     hint = f"{variant} on {suite}: {interval}, {count(estimate.n, 'case')}"
     shade = min(1, abs(scaled(estimate.mean, scale))) if scale.range else None
-    return replace(standing_cell(standing), link=link, shade=shade, hint=hint)
+    return standing_cell(standing)._replace(link=link, shade=shade, hint=hint)
 
 
 def _changes_table(overview: Overview) -> Table:

@@ -1,6 +1,5 @@
 """The tables of the report on one run."""
 
-from dataclasses import replace
 from functools import partial
 
 from evalfolio.readers.conventions import conventions_of
@@ -76,7 +75,7 @@ def _dimensions_table(run: Run) -> Table:
     metrics = [each for each in run.summary.metrics.values() if each.scale.dimension and each.estimate.mean is not None]
     table = TableBuilder("dimensions", "Dimensions", metrics)
     table.text("Dimension", _name_cell)
-    table.text("Mean", lambda each: replace(phrases.score_cell(each), bar=share_of_range(each)))
+    table.text("Mean", lambda each: phrases.score_cell(each)._replace(bar=share_of_range(each)))
     table.interval(phrases.interval_of)
     return table.build()
 

@@ -1,7 +1,6 @@
 """The tables of the report on adversarial cases."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
 from evalfolio.render import numbers, paths, phrases
@@ -137,14 +136,14 @@ def _change_cell(history: SafetyHistory, name: str) -> Cell:
         return Cell("same scores", tone="muted", link=link)
     verdict = phrases.verdict_cell(change.corrected, link)
     if change.status != "stable":
-        verdict = replace(verdict, text=f"{phrases.VERDICT_SYMBOLS[change.corrected.verdict]} {change.status}")
+        verdict = verdict._replace(text=f"{phrases.VERDICT_SYMBOLS[change.corrected.verdict]} {change.status}")
     if decision.n == 0:
         return verdict
     moved = {"worse": decision.losses, "better": decision.wins}
     counts = ", ".join(f"{count(number, 'case')} {way}" for way, number in moved.items() if number)
     detail = f"{verdict.detail} ({numbers.change(decision.difference, change.effect.scale)}: {counts})".strip()
     # Too few cases for a verdict are still worth a look, so they are not greyed out.
-    return replace(verdict, detail=detail, tone="" if verdict.tone == "muted" else verdict.tone)
+    return verdict._replace(detail=detail, tone="" if verdict.tone == "muted" else verdict.tone)
 
 
 def _groups_table(

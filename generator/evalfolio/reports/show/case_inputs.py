@@ -24,7 +24,7 @@ def with_case_inputs(document: Document, runs: Iterable[Run]) -> Document:
     inputs = _find_inputs(hashed, runs)
 
     def described(table: Table) -> Table:
-        rows = [[replace(case, detail=inputs.get(case.text, case.detail)), *rest] for case, *rest in table.rows]
+        rows = [[case._replace(detail=inputs.get(case.text, case.detail)), *rest] for case, *rest in table.rows]
         return replace(table, rows=rows)
 
     return replace(document, tables=[described(each) if _lists_cases(each) else each for each in document.tables])

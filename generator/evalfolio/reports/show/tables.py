@@ -103,7 +103,7 @@ def _dimensions_table(runs: Sequence[Run]) -> Table:
     table = TableBuilder("dimensions", "Dimensions", [metric for group in by_name.values() for metric in group])
     table.text("Dimension", lambda metric: metric.scale.name)
     table.text("Variant", lambda metric: metric.run.variant)
-    table.text("Mean", lambda metric: replace(phrases.score_cell(metric), bar=share_of_range(metric)))
+    table.text("Mean", lambda metric: phrases.score_cell(metric)._replace(bar=share_of_range(metric)))
     return table.build()
 
 

@@ -13,12 +13,11 @@ from evalfolio.runs.pairing import can_show_edits
 from evalfolio.runs.run import Run
 from evalfolio.site.pairs.counting import is_pass_or_fail
 from evalfolio.stats.resampling import tolerance
+from evalfolio.stats.verdict import NOISE_PER_SPAN
 
 MAX_KINDS = 24
 """Terms are written for every pair of kinds, so their number is the square of this."""
 
-NOISE_PER_SPAN = 1e-14
-"""As in `without_rounding_noise`."""
 _NOISE_SHARE = tolerance(np.ones(1))
 
 
