@@ -102,6 +102,22 @@ def test_the_closed_form_for_many_cases_is_close_to_resampling():
     assert decision.p == pytest.approx(stats.ttest_1samp(d, 0).pvalue, abs=1e-3)
 
 
+@pytest.mark.parametrize("cases", [1, 7, 13, 14, 64, 65, 200, 1024, 1025, 9000])
+def test_passes_and_fails_give_the_half_means_of_any_other_scores(cases):
+    d = np.random.default_rng(cases).choice([-1.0, 0, 0, 1], cases)
+    assert np.array_equal(resampling.half_means(d), resampling.half_means(d / 2) * 2)
+
+
+def test_the_same_differences_get_the_answer_to_each_question_asked_of_them():
+    d = tally(7, 0, 13)
+    assert decide(d, 1).verdict == "better"
+    assert decide(d, 1, lower_is_better=True).verdict == "worse"
+    assert decide(d, 1, Rule(min_cases=30)).verdict == "not enough cases"
+    assert decide(d, 1, balanced=tally(3, 0, 17)).verdict == "no evidence"
+    assert decide(d, 1, padding=5).high > decide(d, 1).high
+    assert decide(tally(ties=20), 1).high < decide(tally(ties=20), 10).high
+
+
 def test_an_overwhelming_difference_survives_a_large_family():
     strong = decide(np.random.default_rng(1).normal(3, 1, 100), None)
     assert correct([strong, *[decide(np.zeros(10), 1)] * 5000])[0].verdict == "better"

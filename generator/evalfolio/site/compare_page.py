@@ -31,7 +31,7 @@ def write_comparison(writer: Writer, path: str, ranking: Ranking, document: Docu
 
 
 def _explorer_settings(writer: Writer, path: str, ranking: Ranking, standings: list[Standing]) -> dict[str, Any]:
-    edited = ranking.edited_cases
+    edited = ranking.cases_edited_anywhere
     return {
         "mode": "compare",
         "variants": [

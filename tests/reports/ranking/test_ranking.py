@@ -105,6 +105,16 @@ def test_ranks_rest_on_the_unedited_cases():
     assert page_data(site, COMPARE)["health"]["cases"] == 20
 
 
+def test_health_leaves_out_cases_that_an_unranked_run_has_in_other_words():
+    write_run("v1", asked(passing(20, 40)))
+    write_run("v2", asked(passing(30, 40)))
+    write_run("reworded", asked(passing(0, 4), edited=4))
+    site = build()
+
+    assert ranks(site)["reworded"] is None
+    assert page_data(site, COMPARE)["health"]["cases"] == 36
+
+
 def test_with_every_case_edited_there_is_no_ranking():
     write_run("v1", asked(passing(20, 40)))
     write_run("v2", asked(passing(38, 40), edited=40), day=2)

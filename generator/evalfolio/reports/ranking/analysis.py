@@ -14,7 +14,9 @@ from evalfolio.runs.comparison import Comparison, confirmed_drops
 from evalfolio.runs.grid import CaseGrid
 from evalfolio.runs.history import time_order
 from evalfolio.runs.likeness import choose_metrics, what_changed
+from evalfolio.runs.pairing import find_edited
 from evalfolio.runs.run import Run
+from evalfolio.stats.arrays import Mask
 from evalfolio.stats.families import Corrected, correct_ranking
 
 MAX_PAIRED = 50
@@ -53,7 +55,13 @@ class Ranking:
 
     @property
     def edited_cases(self) -> list[str]:
-        return [self.grid.cases[case] for case in np.flatnonzero(self.shared.edited).tolist()]
+        """Between the runs that the ranks rest on."""
+        return self._names_of(self.shared.edited)
+
+    @property
+    def cases_edited_anywhere(self) -> list[str]:
+        """Between any of the runs, ranked or not."""
+        return self._names_of(self._edited_anywhere)
 
     @cached_property
     def standings(self) -> list[Standing]:
@@ -117,7 +125,14 @@ class Ranking:
 
     @cached_property
     def health(self) -> Health | None:
-        return assess_health([each.summary for each in self.standings if each.metric], self.grid, self.shared.edited)
+        return assess_health([each.summary for each in self.standings if each.metric], self.grid, self._edited_anywhere)
+
+    @cached_property
+    def _edited_anywhere(self) -> Mask:
+        return find_edited(self.runs, self.grid)
+
+    def _names_of(self, cases: Mask) -> list[str]:
+        return [self.grid.cases[case] for case in np.flatnonzero(cases).tolist()]
 
     def _contest(self, a: Run, b: Run) -> Comparison | None:
         comparison = self.compare(a, b)
