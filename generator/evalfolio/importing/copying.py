@@ -204,7 +204,7 @@ def _origin_of(run: StoredRun, store: Path) -> bytes | None:
     source, store = run.path.resolve(), store.resolve()
     place = os.path.relpath(source, store) if source.drive == store.drive else source
     header = run.header
-    commit = header.git.commit if header.git else None
+    commit = header.commit
     return fingerprint(Path(place).parts, header.suite, header.variant, header.started_at, commit).encode()
 
 

@@ -228,6 +228,14 @@ class Header(Stored):
     """Name of the adversarial history that the run belongs to."""
     monitor: Monitor | None = None
 
+    @property
+    def branch(self) -> str | None:
+        return self.git.branch if self.git else None
+
+    @property
+    def commit(self) -> str | None:
+        return self.git.commit if self.git else None
+
 
 _OPEN = ConfigDict(extra="allow", coerce_numbers_to_str=True, cache_strings="keys", defer_build=True)
 

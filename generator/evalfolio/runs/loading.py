@@ -143,7 +143,7 @@ class Loader:
                 metric_aliases=renamed,
                 rule=Rule(config.rule, config.min_cases),
                 path=stored.path,
-                on_default_branch=config.is_default_branch(header.git.branch if header.git else None),
+                on_default_branch=config.is_default_branch(header.branch),
                 results=partial(read_results_again, stored, self.digester.options),
             )
             run = apply_reviews(run, reviews) if reviews else run

@@ -82,11 +82,11 @@ class Run:
 
     @property
     def branch(self) -> str | None:
-        return self.header.git.branch if self.header.git else None
+        return self.header.branch
 
     @property
     def commit(self) -> str | None:
-        return self.header.git.commit if self.header.git else None
+        return self.header.commit
 
     @property
     def format(self) -> str:

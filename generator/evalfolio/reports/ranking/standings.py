@@ -1,7 +1,7 @@
 """Each run's place in a ranking. A missing result counts as the worst score, so that it never helps."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -69,9 +69,13 @@ def rank_runs(metrics: Mapping[Run, str | None], scale: Scale, shared: SharedCas
         if each.estimate.mean is None or (ranked and has_too_few):
             others.append(on_own_cases(each.run, each.metric, _describe_lack(each, has, total)))
         else:
-            is_tied = bool(ranked) and _order(ranked[-1], scale) == _order(each, scale)
-            ranked.append(replace(each, rank=ranked[-1].rank if is_tied else len(ranked) + 1))
+            ranked.append(replace(each, rank=_next_rank(ranked, each, scale)))
     return ranked + others
+
+
+def _next_rank(ahead: Sequence[Standing], standing: Standing, scale: Scale) -> int | None:
+    is_tied = ahead and _order(ahead[-1], scale) == _order(standing, scale)
+    return ahead[-1].rank if is_tied else len(ahead) + 1
 
 
 def _on_shared_cases(run: Run, metric: str | None, worst: float, shared: SharedCases, grid: CaseGrid) -> Standing:

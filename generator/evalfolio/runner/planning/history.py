@@ -20,14 +20,6 @@ class EarlierRun:
     folder: Path
 
     @property
-    def branch(self) -> str | None:
-        return self.header.git.branch if self.header.git else None
-
-    @property
-    def commit(self) -> str | None:
-        return self.header.git.commit if self.header.git else None
-
-    @property
     def is_sample(self) -> bool:
         """Whether it ended because `--limit` asked for only some of the cases."""
         return self.header.limit is not None

@@ -43,11 +43,11 @@ def choose_start(
 def find_twin(variant: PreparedVariant, runs: list[EarlierRun]) -> EarlierRun | None:
     """The variant's latest run on this branch, if that was started with just the same suite and settings."""
     header = variant.header
-    branch, commit = (header.git.branch, header.git.commit) if header.git else (None, None)
-    latest = next((run for run in runs if run.header.variant == variant.name and run.branch == branch), None)
+    on_branch = (run for run in runs if run.header.variant == variant.name and run.header.branch == header.branch)
+    latest = next(on_branch, None)
     if latest is None or latest.header.hashes.get("config") != header.hashes["config"]:
         return None
-    if not variant.target.is_reusable and latest.commit != commit:
+    if not variant.target.is_reusable and latest.header.commit != header.commit:
         return None  # Code without `depends_on` may depend on anything in the repository.
     return None if latest.is_redacted else latest
 
