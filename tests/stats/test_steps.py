@@ -63,3 +63,12 @@ def test_noise_that_moves_whole_runs_seldom_raises_an_alarm():
     assert sum(bool(find_shifts(scores)) for scores in series) <= 4
     series[:, 30:] -= 1
     assert all(30 in [shift.index for shift in find_shifts(scores)] for scores in series)
+
+
+@pytest.mark.parametrize("length", [2, 6, 9, 12])
+def test_a_passing_outage_is_two_steps_and_no_more(length):
+    for seed in range(20):
+        generator = np.random.default_rng(seed)
+        scores = generator.uniform(0.6, 1, 30) + generator.normal(0, 0.05, (35, 30))
+        scores[7 : 7 + length] -= 0.5
+        assert [shift.index for shift in find_shifts(scores)] == [7, 7 + length], seed

@@ -364,6 +364,10 @@ class FinalScore(Stored):
     """Of the accepted version: its unscored results, on the cases that the initial one was scored on."""
     pass_rate_at_worst: float | None = None
     """Of the accepted version: on those same cases, with its unscored results counted as failed."""
+    worse_metrics: list[str] = []
+    """Of the accepted version: the metrics whose mean is worse than the initial one's, as their diff has it."""
+    mean_is_worse: bool = False
+    """The primary metric is among them."""
     median_calls: float | None = None
     median_cost_usd: float | None = None
 

@@ -33,6 +33,15 @@ class Experiment:
         return self.header.name or self.header.id
 
     @property
+    def side_branch(self) -> str | None:
+        return None if self.runs[0].on_default_branch else self.runs[0].branch
+
+    @property
+    def label(self) -> str:
+        """Its name, with its branch unless that is the default one."""
+        return f"{self.name}@{self.side_branch}" if self.side_branch else self.name
+
+    @property
     def is_reported(self) -> bool:
         """It has a report of its own. A lone run has the run's, and the runs of a grow have their lineage's."""
         return self.header.kind in ("sweep", "ablation") or (self.header.kind == "plain" and len(self.runs) > 1)
@@ -94,7 +103,7 @@ class Library:
         return self.suites[name or next(iter(self.suites))]
 
     def find_experiment(self, name: str) -> Experiment:
-        return lookup.find_group(name, self.experiments, "experiment")
+        return lookup.find_experiment(self, name)
 
     def find_lineage(self, name: str) -> models.Lineage:
         return lookup.find_group(name, self.lineages, "grow lineage")

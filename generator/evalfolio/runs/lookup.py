@@ -75,13 +75,18 @@ def find_pair(library: "Library", a: str, b: str, among: Sequence[Run] | None = 
 def find_in_each_suite(library: "Library", name: str, among: Sequence[Run] | None = None) -> dict[str, Run]:
     """One variant's run of each suite. The name may also be that of a folder that holds the variant's runs."""
     search = _Search(library, among or [run for run in library.runs if run.header.monitor is None])
-    runs = search.require(name).runs
+    match = search.require(name)
+    runs = match.runs
     variants = sorted({run.variant for run in runs})
     if len(variants) > 1:
         raise SelectionError(f"{name!r} matches runs of {len(variants)} variants. Name one, such as {variants[0]!r}.")
     # A run whose id is its variant's name must not hide the variant's other suites.
     of_variant = search.of_variant(name) if variants == [name] else []
-    return {run.suite: run for each in (of_variant, runs) for run in search.one_per_variant(each)}
+    found = {run.suite: run for each in (of_variant, runs) for run in search.one_per_variant(each)}
+    if match.way not in (Way.VARIANT, Way.SHORT_NAME, Way.WORDS):
+        return found
+    # Someone else's branch must not supply the suites that the variant has not run here.
+    return {suite: run for suite, run in found.items() if not search.is_on_another_branch(run)} or found
 
 
 def find_run_to_gate(library: "Library", name: str) -> tuple[Run, Way]:
@@ -116,6 +121,10 @@ def find_group(name: str, groups: Sequence[Group], noun: str) -> Group:
     return started[0]
 
 
+def find_experiment(library: "Library", name: str) -> "Experiment":
+    return _experiment_called(library, name) or find_group(name, library.experiments, "experiment")
+
+
 def find_named(library: "Library", name: str) -> list[Run] | Lineage:
     """A run, the runs of an experiment or a path, or a lineage. Whole names come first, then paths, then the rest."""
     search = _Search(library, library.runs, library.config.suite)
@@ -124,8 +133,9 @@ def find_named(library: "Library", name: str) -> list[Run] | Lineage:
         return [_only_run(name, match.runs)]
 
     groups: list[Experiment | Lineage] = [*library.experiments, *library.lineages]
-    if exact := [each for each in groups if name in (each.id, each.name)]:
-        return _contents(exact[-1], library)
+    lineages = [each for each in library.lineages if name in (each.id, each.name)]
+    if group := lineages[-1] if lineages else _experiment_called(library, name):
+        return _contents(group, library)
 
     if match and match.way is Way.PATH and len(_by_variant(match.runs)) == len(match.runs):
         return sorted(match.runs, key=lambda run: run.header.experiment.position if run.header.experiment else 0)
@@ -225,6 +235,16 @@ class _Search:
         """The current one. Asking git takes time, so this is read only where the answer can matter."""
         return current_branch(Path())
 
+    def is_on(self, run: Run, branch: str) -> bool:
+        """A run that records no branch is on the default one."""
+        return run.branch == branch or (not run.branch and self.library.config.is_default_branch(branch))
+
+    def is_on_another_branch(self, run: Run) -> bool:
+        """Neither the current one, nor the one that its suite's pages follow."""
+        if run.on_default_branch or run.branch == self.branch:
+            return False
+        return run not in self.library.suites[run.suite].mainline
+
     def _on_current_side_branch(self, runs: list[Run]) -> list[Run]:
         """Empty where the current branch is the default one, or is unknown."""
         return [run for run in runs if not run.on_default_branch and run.branch == self.branch]
@@ -243,12 +263,9 @@ class _Search:
         return [run for run in runs if run.suite == self.suite] or runs
 
     def _of_variant_on_branch(self, name: str) -> list[Run]:
-        runs = []
+        runs: list[Run] = []
         for variant, branch in _split_at_branch(name):
-            is_default = self.library.config.is_default_branch(branch)
-            for run in self._of_variant_loosely(variant):
-                if run.branch == branch or (is_default and not run.branch):
-                    runs.append(run)
+            runs += (run for run in self._of_variant_loosely(variant) if self.is_on(run, branch))
         return runs
 
     def _with_short_name(self, name: str) -> list[Run]:
@@ -289,6 +306,17 @@ class _PinnedSearch(_Search):
         """The newest complete run on the default branch, so that a site is the same wherever it is built."""
         runs = [run for run in runs if run.on_default_branch] or runs
         return _newest([run for run in runs if run.is_complete] or runs)
+
+
+def _experiment_called(library: "Library", name: str) -> "Experiment | None":
+    """By its id, or by its name in the way of a variant's: on the current branch, or as NAME@BRANCH."""
+    search, by_first_run = _Search(library, []), {each.runs[0]: each for each in library.experiments}
+    runs = [run for run, each in by_first_run.items() if each.id == name]
+    runs = runs or [run for run, each in by_first_run.items() if each.name == name]
+    for own_name, branch in _split_at_branch(name):
+        namesakes = (run for run, each in by_first_run.items() if each.name == own_name)
+        runs = runs or [run for run in namesakes if search.is_on(run, branch)]
+    return by_first_run[search.choose(runs)] if runs else None
 
 
 def _find_by_part_of_name(

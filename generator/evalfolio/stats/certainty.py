@@ -27,6 +27,11 @@ class Certainty:
     """The smallest difference that these cases would detect that often."""
 
 
+def margin_of(span: float | None, stated: float | None) -> float | None:
+    """The smallest difference that matters. None for a metric that has no range and states none."""
+    return stated or (span and DEFAULT_MARGIN * span)
+
+
 def assess_certainty(
     differences: Floats,
     decision: Decision,
@@ -36,7 +41,7 @@ def assess_certainty(
     lower_is_better: bool,
 ) -> Certainty:
     """`step` is the smallest change that a case's score can make, or 0 if scores are continuous."""
-    margin = margin or (span and DEFAULT_MARGIN * span)
+    margin = margin_of(span, margin)
     n = len(differences)
     differences = without_rounding_noise(differences, span)
     spread = float(differences.std(ddof=1)) if n > 1 and np.ptp(differences) > tolerance(differences) else 0

@@ -1,8 +1,10 @@
 """Lasting steps in a series of runs, from paired windows of cases."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,35 +33,61 @@ def find_shifts(scores: Floats, family: int = 1) -> list[Shift]:
 
     `family` is the number of such matrices that are searched together.
     """
-    runs = len(scores)
-    windows = _Windows(scores)
-    noise = _run_wide_variance(windows, runs)
-    bar = NormalDist().inv_cdf(1 - ALPHA / 2 / family / max(runs - 1, 99))
-    found: dict[int, float] = {}
-    segments = [(0, runs)]
-    while segments:
-        start, end = segments.pop()
-        best: tuple[float, tuple[int, int, int], float] | None = None
-        for boundary in range(start + 1, end):
-            window = max(start, boundary - WINDOW), boundary, min(end, boundary + WINDOW)
-            total, squares, n = windows.sums(*window)
-            weight = 1 / (boundary - window[0]) + 1 / (window[2] - boundary)
-            if n < MIN_CASES or squares == 0:
-                continue
-            z = total / math.sqrt(squares + n * n * noise * weight)
-            fit = abs(total) / math.sqrt(n * weight)
-            if abs(z) >= bar and (best is None or fit > best[0]):
-                best = fit, window, z
-        if best:
-            _, window, z = best
-            found[window[1]] = z
-            segments += [(start, window[1]), (window[1], end)]
-    # Measured only now, so that no step's windows reach across another.
-    edges = [0, *sorted(found), runs]
-    return [
-        Shift(at, found[at], windows.differences(max(start, at - WINDOW), at, min(end, at + WINDOW)))
-        for start, at, end in zip(edges, edges[1:], edges[2:], strict=False)
-    ]
+    scan = _Scan(scores, family)
+    edges = [0, *sorted(scan.split()), len(scores)]
+    # A window that reached across a short outage can show a step where there is none. So each is tested again
+    # between its neighbours, and the weakest goes until all hold.
+    while len(edges) > 2:
+        windows = [_window(*each) for each in zip(edges, edges[1:], edges[2:], strict=False)]
+        weakest = min(windows, key=lambda window: abs(scan.z(window)))
+        if abs(scan.z(weakest)) >= scan.bar:
+            return [Shift(window.boundary, scan.z(window), scan.windows.differences(*window)) for window in windows]
+        edges.remove(weakest.boundary)
+    return []
+
+
+class _Window(NamedTuple):
+    start: int
+    boundary: int
+    end: int
+
+    @property
+    def weight(self) -> float:
+        """The variance of the difference between the two sides' means, where one run's is 1."""
+        return 1 / (self.boundary - self.start) + 1 / (self.end - self.boundary)
+
+
+def _window(start: int, boundary: int, end: int) -> _Window:
+    return _Window(max(start, boundary - WINDOW), boundary, min(end, boundary + WINDOW))
+
+
+class _Scan:
+    def __init__(self, scores: Floats, family: int) -> None:
+        self._runs = len(scores)
+        self.windows = _Windows(scores)
+        self._noise = _run_wide_variance(self.windows, self._runs)
+        self.bar = NormalDist().inv_cdf(1 - ALPHA / 2 / family / max(self._runs - 1, 99))
+
+    def split(self) -> Iterator[int]:
+        """At the best-fitting boundary that meets the bar, and so on in each side."""
+        segments = [(0, self._runs)]
+        while segments:
+            start, end = segments.pop()
+            windows = (_window(start, boundary, end) for boundary in range(start + 1, end))
+            if clear := [window for window in windows if abs(self.z(window)) >= self.bar]:
+                boundary = max(clear, key=self._fit).boundary
+                yield boundary
+                segments += [(start, boundary), (boundary, end)]
+
+    def z(self, window: _Window) -> float:
+        total, squares, n = self.windows.sums(*window)
+        if n < MIN_CASES or squares == 0:
+            return 0
+        return total / math.sqrt(squares + n * n * self._noise * window.weight)
+
+    def _fit(self, window: _Window) -> float:
+        total, _, n = self.windows.sums(*window)
+        return abs(total) / math.sqrt(n * window.weight)
 
 
 class _Windows:

@@ -50,3 +50,10 @@ def test_edited_cases_are_left_out_and_named():
     without = [row | {"input": "same"} for row in results([0] * 10 + [1] * 10)]
     assert component(full, without)["finding"] == "undecided"
     assert "edited between the runs: 10 cases" in shown()
+
+
+def test_a_component_without_which_another_metric_goes_unscored_is_not_safe_to_remove():
+    full, without = (results([1] * 120, safe=scores) for scores in ([1] * 120, [1, None] * 60))
+    write_experiment("ablation", {"full": full, "without:safety.md": without})
+    assert answer().startswith("safety.md is undecided")
+    assert "missing results could hide a loss" in " ".join(shown().split())

@@ -83,7 +83,7 @@ def test_a_sweep_cut_short_in_its_first_run_picks_nothing():
     evalfolio("build")
     shown = Path("site/suites/suite/experiments/e.html").read_text("utf-8")
     assert "No configuration qualifies" in shown
-    assert "Not started: 1 configuration" in shown
+    assert "There is no run of 1 configuration" in shown
 
 
 def test_unreadable_settings_are_named_and_the_site_is_built():

@@ -8,6 +8,8 @@ import pytest
 
 from support.commands import data_of, evalfolio
 from support.experiments import answer, passing, results, shown, workloads, write_experiment
+from support.runs import write_run
+from support.sites import build, table_rows
 
 HARNESS_LAB = {"source": {"format": "harness-lab"}}
 CASCADE = [0.002] * 120 + [0.5] * 80
@@ -237,3 +239,74 @@ def test_an_imported_sweep_pools_repetitions_and_takes_charges_before_estimates(
     variants = {"dear": twice([1, 1], [1, 1], 9), "uneven": twice([1, 0], [1, None], 1), "estimated": estimated}
     found = imported(variants, min_valid_runs=3, min_pass_rate=0.6)
     assert (found["pick"], by_variant(found, "pass_rate")["uneven"]) == ("uneven", 0.66667)
+
+
+def test_timing_out_on_the_dear_cases_does_not_make_a_configuration_cheap():
+    costs = [1.0] * 10 + [0.01] * 490
+    slow = results([1] * 500, [2 * cost for cost in costs])
+    slow[:10] = [{"case": case, "status": "timeout", "scores": {"correct": 0}} for case in cases(0, 10)]
+    [found] = workloads({"slow": slow, "solid": results([1] * 500, costs)}, min_pass_rate=0.8)
+    assert found["pick"] == "solid"
+
+
+def test_counting_only_output_tokens_does_not_make_a_configuration_cheap():
+    usage = {"whole": {"input_tokens": 500, "output_tokens": 100}, "half": {"output_tokens": 200}}
+    [found] = workloads({name: [row | {"usage": usage[name]} for row in results([1] * 20)] for name in usage})
+    assert found["pick"] == "whole"
+    assert by_variant(found, "shortfall")["half"] == "unknown spend"
+
+
+@pytest.mark.parametrize(
+    ("change", "pick"),
+    [
+        ({"metrics": {"correct": {"grader": "lenient"}}}, "c"),
+        ({"primary_metric": "lenient"}, "b"),
+    ],
+)
+def test_a_configuration_that_was_graded_otherwise_is_not_picked_for_it(change, pick):
+    graded = {"metrics": {"correct": {"grader": "strict"}}}
+    scores = {"a": passing(10, 20), "b": [1] * 20, "c": [1] * 20}
+    variants = {name: results(scores[name], cost, lenient=[1] * 20) for cost, name in enumerate(scores, 1)}
+    write_experiment("sweep", variants, **graded)
+    changed = Path("runs/suite/e-1/run.json" if pick == "c" else "runs/suite/e-0/run.json")
+    changed.write_text(json.dumps(json.loads(changed.read_text()) | change))
+    assert answer().startswith(f"{pick} is the cheapest")
+    assert ("among the 2 of 3 that can be judged" in answer()) == (pick == "c")
+
+
+@pytest.mark.parametrize(("settings", "options"), [({"sample": 2}, []), ({}, ["--variant", "n=3", "--variant", "n=4"])])
+def test_a_pick_among_some_of_the_configurations_says_so(settings, options):
+    Path("bot.py").write_text("def answer(input, n): return input")
+    suite = {
+        "name": "s",
+        "cases": [{"input": "x", "expected": "x"}],
+        "variants": {"v": {"python": "bot.py:answer"}},
+        "scorers": ["exact"],
+        "sweep": {"name": "e", "factors": {"n": [1, 2, 3, 4]}, **settings},
+    }
+    Path("suite.yaml").write_text(json.dumps(suite))
+    evalfolio("run", "suite.yaml", *options)
+    assert "among the 2 of 4 that can be judged" in answer()
+
+
+@pytest.mark.parametrize(
+    ("unscored", "label"), [(0, "confirmed"), (2, "confirmed"), (100, "undecided"), (200, "undecided")]
+)
+def test_missing_scores_in_another_metric_do_not_confirm_a_pick(unscored, label):
+    small = results([1] * 200, 1, tone=[None] * unscored + [1] * (200 - unscored))
+    write_experiment("sweep", {"small": small, "large": results([1] * 200, 9, tone=[1] * 200)})
+    assert ("The evidence confirms it" in answer()) == (label == "confirmed")
+    assert ("could hide a loss on tone" in answer()) == (label == "undecided")
+
+
+def test_the_name_of_a_sweep_does_not_lead_to_another_branchs():
+    for day, (branch, cheap) in enumerate([("main", "a"), ("trial", "b")], 1):
+        for position, variant in enumerate("ab"):
+            experiment = {"id": f"e-{branch}", "name": "e", "kind": "sweep", "position": position}
+            rows, git = results([1] * 20, 1 if variant == cheap else 2), {"branch": branch}
+            write_run(f"{variant}-{branch}", rows, variant=variant, day=day, experiment=experiment, git=git)
+
+    assert answer().startswith("a is the cheapest")
+    assert "a is the cheapest" in evalfolio("show", "e@main").stdout
+    assert evalfolio("show", "e@trial").stdout.startswith("Sweep e@trial\nb is the cheapest")
+    assert [row["Experiment"] for row in table_rows(build(), "index", "experiments")] == ["e@trial", "e"]

@@ -2,7 +2,7 @@
 
 from support.commands import evalfolio
 from support.runs import passing, with_metrics, write_run
-from support.sites import build, headline, page_data, table_rows
+from support.sites import build, headline, notices, page_data, table_rows
 
 
 def write_suites(variant, *suites):
@@ -53,3 +53,26 @@ def test_a_drop_in_a_second_metric_is_named_across_suites():
 
     assert "B is worse than another in safe on s1" in headline(build(), "overview")
     assert "It is worse in safe on s1" in evalfolio("compare", "A", "B", "--all-suites").stdout
+
+
+def test_the_overview_says_when_a_variants_newest_run_failed():
+    write_suites("a", passing(38, 40), passing(38, 40))
+    write_suites("b", passing(20, 40), passing(20, 40))
+    build()
+    write_run("a-crashed", passing(2, 39), suite="s1", variant="a", day=9, status="failed", planned=40)
+    assert "s1: The newest run of a failed" in notices(build(), "overview")[0][0]
+
+
+def test_a_win_that_rests_on_missing_results_does_not_beat_the_leader_on_a_suite():
+    write_suites("solid", *[[0] * 7 + [1] * 33] * 2)
+    write_suites("flaky", *[[1] * 24 + [None] * 16] * 2)
+    answer = headline(build(), "overview")
+    assert "flaky is better, unconfirmed" in answer
+    assert "Another variant is better" not in answer
+
+
+def test_someone_elses_branch_does_not_supply_a_suite():
+    write_suites("a", passing(30, 40), passing(30, 40), passing(5, 40))
+    write_suites("b", passing(20, 40), passing(20, 40))
+    write_run("b-trial", passing(40, 40), suite="s3", variant="b", day=9, git={"branch": "trial"})
+    assert "b is worse than a on the 2 suites that both ran" in evalfolio("compare", "a", "b", "--all-suites").stdout

@@ -208,3 +208,48 @@ def test_a_lone_variant_has_the_figures_of_its_report():
     gaps = "3 of 4 scored, 1 unscored, 50.0% at worst, 1 not run"
     assert gaps in headline(site, COMPARE)
     assert gaps in headline(site, "suites/suite/runs/only")
+
+
+def test_an_old_run_with_fewer_cases_does_not_choose_between_todays_variants():
+    write_run("retired", passing(5, 20))
+    write_run("a", passing(20, 20) + passing(4, 20), day=30)
+    write_run("b", passing(12, 20) + passing(18, 20), day=30)
+    assert ranks(build()) == {"b": 1, "a": 2, "retired": None}
+
+
+def test_an_old_run_with_fewer_cases_is_ranked_where_that_upsets_nothing():
+    write_run("retired", passing(5, 20))
+    write_run("a", passing(20, 20) + passing(18, 20), day=30)
+    write_run("b", passing(12, 20) + passing(4, 20), day=30)
+    assert ranks(build()) == {"a": 1, "b": 2, "retired": 3}
+
+
+def test_a_leader_that_left_out_the_cases_it_might_fail_is_not_called_best():
+    for suite in ("suite", "other"):
+        write_run(f"flaky-{suite}", passing(24, 24), suite=suite, variant="flaky")
+        write_run(f"solid-{suite}", [0] * 7 + [1] * 33, suite=suite, variant="solid")
+    site = build()
+
+    assert headline(site, COMPARE).startswith("flaky leads")
+    assert "flaky lacks 16 cases that solid ran" in headline(site, COMPARE)
+    assert headline(site, "overview").startswith("flaky leads")
+    assert "lacks cases that others ran" in headline(site, "overview")
+
+
+def test_retired_variants_do_not_outvote_the_grader_in_use():
+    graded = {"old1": "v1", "old2": "v1", "old3": "v1", "live1": "v2", "live2": "v2"}
+    for suite in ("suite", "other"):
+        for day, (name, grader) in enumerate(graded.items(), 1):
+            scores, metrics = passing(8 * day, 40), {"correct": {"grader": grader}}
+            write_run(f"{name}-{suite}", scores, suite=suite, variant=name, day=day, metrics=metrics)
+    site = build()
+
+    assert ranks(site) == {"live2": 1, "live1": 2, "old1": None, "old2": None, "old3": None}
+    assert "Not ranked: old3 (another grader)" in headline(site, "overview")
+
+
+def test_a_diff_does_not_call_the_cases_that_a_run_never_reached_removed():
+    write_run("whole", passing(30, 40))
+    write_run("crashed", passing(20, 24), status="failed", planned=40)
+    assert "16 not run by B" in evalfolio("compare", "whole", "crashed").stdout
+    assert "16 not run by A" in evalfolio("compare", "crashed", "whole").stdout

@@ -1,6 +1,8 @@
 """Trend and Home lead with the drop that still stands, and a point looks as partial as it is."""
 
-from support.commands import data_of
+import pytest
+
+from support.commands import data_of, evalfolio
 from support.runs import passing, result, with_metrics, write_run
 from support.sites import build, headline, notices, table_rows, unpacked
 
@@ -116,3 +118,39 @@ def test_every_cohort_can_be_chosen():
     for day in (1, 2):
         write_run(f"r{day}", [result(f"c{n}", 1, tags=[f"t{n % 30}"]) for n in range(88)], variant="bot", day=day)
     assert {cohort for _, cohort in figures(build())} == {"", *(f"t{n}" for n in range(30))}
+
+
+def write_days(*results_by_day):
+    for day, results in enumerate(results_by_day, 1):
+        write_run(f"r{day:02}", results, variant="bot", day=day)
+
+
+def test_a_drop_is_not_mended_by_gains_in_other_cases():
+    write_days(*[[1] * 20 + [0] * 20] * 4, *[[0] * 40] * 10, *[[0] * 20 + [1] * 20] * 4)
+    assert [step["state"] for step in data_of("trend")["series"][0]["steps"]] == ["stands", "stands"]
+    assert headline(build(), TREND).startswith("bot got worse by 50.0 points")
+
+
+@pytest.mark.parametrize(
+    ("latest", "words"),
+    [
+        (
+            [result(f"c{n:03}", 1, input="new" if n >= 20 else "old") for n in range(50)],
+            "most of its cases were edited",
+        ),
+        ([1] * 20, "most of its cases were edited or removed"),
+        ([1] * 20 + [None] * 30, "has not been mended"),
+        (passing(42, 50), "is only partly mended"),
+    ],
+)
+def test_what_became_of_a_drop_is_told_by_its_own_cases(latest, words):
+    good, bad = ([result(f"c{n:03}", int(n < passes), input="old") for n in range(50)] for passes in (50, 20))
+    write_days(*[good] * 4, *[bad] * 4, *[latest] * 4)
+    assert words in table_rows(build(), TREND, "steps")[-1]["Since"]
+
+
+def test_a_limit_hides_points_and_changes_no_answer():
+    write_series("bot", [20] * 4 + [55] * 12)
+    whole, limited = (evalfolio("trend", *options).stdout.splitlines()[1] for options in ([], ["--limit", "3"]))
+    assert limited == whole
+    assert whole.startswith("bot got better")

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+import yaml
 
 from support.agent_formats import lab_lineage
 from support.commands import data_of, evalfolio
@@ -80,7 +81,11 @@ def test_export_refuses_that_version_unless_it_is_named():
         (["f p", "f p", "p u", "f f"], 1, "50.0% against 25.0% for v0, counting its unscored results as failed."),
         (["p pu", "p pu"], 0, "50.0% against 100.0% for v0, counting its unscored results as failed."),
         (["p p", "u u"], 1, "1 final case it passes 100.0% against 100.0% for v0 (not enough cases)."),
-        (["p f", "f f", "u p", "u p"], 0, "2 final cases it passes 0.0% against 50.0% for v0 (not enough cases)."),
+        (
+            ["p f", "f f", "u p", "u p"],
+            0,
+            "2 final cases, those that v0 has a score for, it passes 0.0% against 50.0% for v0 (not enough cases).",
+        ),
     ],
 )
 def test_the_answer_and_export_agree_and_unscored_results_never_help(final, recommended, ending):
@@ -110,3 +115,25 @@ def test_a_lineage_from_harness_lab_is_judged_by_its_rates(pass_rate, scored, re
     write("runs/lineage.json", json.dumps(lab_lineage() | {"final": {"initial": initial, "current": current}}))
     shown = data_of("grow", "show", "keeper")
     assert (shown["recommended"], shown["answer"].startswith("Keep v0")) == (recommended, recommended == 0)
+
+
+@pytest.mark.parametrize(
+    ("scorers", "recommended", "metric"),
+    [(["scorer.py:graded"], 0, "graded"), (["scorer.py:passes", "scorer.py:tone"], 1, "tone")],
+)
+def test_a_version_that_passes_more_and_scores_worse_says_so(scorers, recommended, metric):
+    write_grow(["f p"] * 8 + ["P p"] * 12)
+    write(
+        "scorer.py",
+        """
+        def graded(output): return {"P": 1, "p": 0.5, "f": 0.49}[output]
+        def passes(output): return output != "f"
+        def tone(output): return output != "p"
+        """,
+    )
+    suite = Path("suite.yaml")
+    suite.write_text(json.dumps(yaml.safe_load(suite.read_text()) | {"scorers": scorers}))
+    evalfolio("grow", "run", "suite.yaml")
+    shown = data_of("grow", "show", "s-grow")
+    assert shown["answer"].endswith(f"for v0 (better). Its mean score is worse on {metric}.")
+    assert shown["recommended"] == recommended

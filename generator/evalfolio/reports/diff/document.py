@@ -167,8 +167,8 @@ def _notices_on_pairs(comparison: Comparison) -> Iterator[Notice]:
     if sure := how_sure(effect):
         yield Notice(sure)
     left_out = {
-        "added": len(pairing.added),
-        "removed": len(pairing.removed),
+        "not run by A" if comparison.a.falls_short else "added": len(pairing.added),
+        "not run by B" if comparison.b.falls_short else "removed": len(pairing.removed),
         "edited": len(pairing.edited),
         "unscored on one side or both": effect.unpaired,
     }

@@ -23,6 +23,8 @@ class IndexEntry(TypedDict):
     kind: str
     id: str
     name: str
+    branch: str | None
+    """None on the default one."""
     suite: str
     started_at: datetime | None
     answer: str

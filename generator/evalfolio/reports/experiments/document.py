@@ -6,7 +6,7 @@ from dataclasses import replace
 from evalfolio.errors import ArtifactError
 from evalfolio.readers.conventions import conventions_of
 from evalfolio.render import numbers, paths, phrases
-from evalfolio.render.document import Answer, Cell, Document, Notice, Table
+from evalfolio.render.document import Answer, Cell, Document, Table
 from evalfolio.render.table import TableBuilder
 from evalfolio.reports.experiments.ablation.analysis import Ablation
 from evalfolio.reports.experiments.ablation.document import ablation_document
@@ -47,7 +47,7 @@ def experiment_document(experiment: Experiment, ranking: Ranking | None = None) 
         answer=decision.answer,
         data=document.data | {f"{decision.kind}_report": decision.data},
         records=decision.records or document.records,
-        notices=[*decision.notices, *_unstarted(experiment), *(each for each in document.notices if each.tone)],
+        notices=[*decision.notices, *(each for each in document.notices if each.tone)],
         tables=[*decision.tables, *document.tables],
     )
 
@@ -58,7 +58,8 @@ def decision_document(experiment: Experiment) -> Document | None:
     try:
         if header.kind == "sweep":
             design = read_design(SweepDesign, header, runs[0].format)
-            return sweep_document(Sweep(runs, design, conventions_of(runs[0].format).sweep_method))
+            method = conventions_of(runs[0].format).sweep_method
+            return sweep_document(Sweep(runs, design, method, _count_configurations(experiment)))
         if header.kind == "ablation":
             return ablation_document(Ablation(runs, read_design(AblationDesign, header, runs[0].format)))
     except ArtifactError as error:
@@ -66,16 +67,19 @@ def decision_document(experiment: Experiment) -> Document | None:
     return None
 
 
-def _unstarted(experiment: Experiment) -> list[Notice]:
-    planned = experiment.header.settings.get("variants") if experiment.header.kind == "sweep" else None
-    missing = len(planned) - len(experiment.runs) if isinstance(planned, list) else 0
-    text = f"Not started: {count(missing, 'configuration')}. The pick is among those that ran."
-    return [Notice(text, "warn")] if missing > 0 else []
+def _count_configurations(experiment: Experiment) -> int:
+    """All that the sweep's factors make. Where that is not recorded, those that were to run."""
+    match experiment.header.settings:
+        case {"combinations": int(combinations)}:
+            return combinations
+        case {"variants": list(variants)}:
+            return len(variants)
+    return 0
 
 
 def _title(experiment: Experiment) -> str:
     kind = experiment.header.kind
-    return f"{kind.capitalize() if kind in ('sweep', 'ablation') else 'Experiment'} {experiment.name}"
+    return f"{kind.capitalize() if kind in ('sweep', 'ablation') else 'Experiment'} {experiment.label}"
 
 
 def _facts(experiment: Experiment) -> list[tuple[str, Cell]]:
@@ -140,7 +144,9 @@ def index_document(library: Library) -> Document:
 
 def _index_table(kind: str, entries: list[IndexEntry]) -> Table:
     table = TableBuilder(f"{kind}-index", f"{_NOUNS[kind].capitalize()}s", entries)
-    table.text("Name", lambda each: Cell(each["name"], link=each["page"]))
+    table.text(
+        "Name", lambda each: Cell(each["name"], f"on {each['branch']}" if each["branch"] else "", link=each["page"])
+    )
     table.text("Suite", lambda each: each["suite"])
     table.text("Started (UTC)", lambda each: numbers.moment(each["started_at"]), minor=True)
     table.text("Answer", lambda each: each["answer"])
@@ -154,6 +160,7 @@ def _index_entries(library: Library) -> Iterator[IndexEntry]:
             "kind": each.header.kind,
             "id": each.id,
             "name": each.name,
+            "branch": each.side_branch,
             "suite": first.suite,
             "started_at": first.header.started_at,
             "answer": decision.answer.plain if decision else "",
@@ -164,6 +171,7 @@ def _index_entries(library: Library) -> Iterator[IndexEntry]:
             "kind": "grow",
             "id": lineage.id,
             "name": lineage.name,
+            "branch": None,
             "suite": lineage.suite,
             "started_at": started_at(lineage),
             "answer": lineage_sentence(lineage).plain,

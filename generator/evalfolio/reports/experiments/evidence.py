@@ -5,13 +5,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
 
+import numpy as np
+
 from evalfolio.runs.comparison import Comparison, confirmed_drops, p_of_win
 from evalfolio.runs.effect import Effect
 from evalfolio.runs.run import Run
 from evalfolio.stats.arrays import Indices
+from evalfolio.stats.certainty import margin_of
 from evalfolio.stats.families import Corrected, correct, correct_for_pick
 from evalfolio.stats.intervals import ALPHA, Z
 from evalfolio.stats.verdict import Decision, padded_interval
+
+_NO_CASES = np.empty(0, np.intp)
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,23 @@ class Contest:
         """The other metrics on which B is worse. As in a diff, they are corrected as a family of their own."""
         effects = [each for each in map(self.on_its_cases, self.comparison.other_effects) if each]
         return [effect.scale.name for effect in confirmed_drops(effects)]
+
+    @cached_property
+    def unproven_metrics(self) -> list[str]:
+        """A's other metrics in which B lacks so many scores that they alone could hide a loss of the margin."""
+        comparison, a, b = self.comparison, self.comparison.a, self.comparison.b
+        names = []
+        for name, scale in a.scales.items():
+            if name != comparison.metric_a and np.isnan(b.scores(name)).any():
+                effect = comparison.measure(scale, a.scores(name), b.scores(name))
+                scored, at_worst = self.on_its_cases(effect), self.on_its_cases(effect.at_worst(_NO_CASES))
+                if at_worst and _hidden_loss(scored, at_worst) > (margin_of(scale.span, scale.margin) or 0):
+                    names.append(name)
+        return names
+
+    @property
+    def spares_other_metrics(self) -> bool:
+        return not self.worse_metrics and not self.unproven_metrics
 
     def rules_out_loss(self, family: int) -> bool:
         """Whether B is no worse than the margin, even if its missing results had got the worst score."""
@@ -116,6 +138,12 @@ def _evidence(contest: Contest, at_worst: Corrected) -> Evidence:
     decision = contest.effect.decision
     rests_on_missing = decision.p <= ALPHA < at_worst.decision.p
     return Evidence(contest, replace(at_worst, decision=decision, rests_on_missing=rests_on_missing))
+
+
+def _hidden_loss(scored: Effect | None, at_worst: Effect) -> float:
+    """Per case, what the missing scores would take away."""
+    seen = float(scored.gains.sum()) if scored else 0
+    return (seen - float(at_worst.gains.sum())) / len(at_worst.gains)
 
 
 def _b_at_worst(comparison: Comparison) -> Effect | None:

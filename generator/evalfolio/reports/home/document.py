@@ -63,9 +63,12 @@ def _sentence(library: Library, standings: Sequence[SuiteStanding], alerts: Sequ
         return _without_suites(library)
     runs = sum(len(suite.runs) for suite in library.suites.values())
     scope = f"{count(runs, 'run')} of {count(len(standings), 'suite')}"
+    warnings = sum(alert.tone == "warn" for alert in alerts)
     if serious := sum(alert.tone == "bad" for alert in alerts):
-        return Answer(count(serious, "alert"), f" {'needs' if serious == 1 else 'need'} attention, in {scope}.", "bad")
-    if warnings := sum(alert.tone == "warn" for alert in alerts):
+        rest = f" {'needs' if serious == 1 else 'need'} attention, in {scope}."
+        also = f" See also the {count(warnings, 'warning')} below." if warnings else ""
+        return Answer(count(serious, "alert"), rest + also, "bad")
+    if warnings:
         return Answer(count(warnings, "warning"), f" below, in {scope}.", "warn")
     if any(standing.data["against_previous"] for standing in standings):
         return Answer("No evidence that anything got worse", f" since its previous run, in {scope}.")

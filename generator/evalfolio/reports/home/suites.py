@@ -25,6 +25,8 @@ MAX_VARIANTS = 8
 MAX_BRANCHES = 20
 SPARK_POINTS = 30
 _RECENT_RUNS = 10
+_MOST_UNSCORED_SHARE = 0.05
+"""A sparkline cannot mark a point as partial, so it leaves a gap for one that lacks more."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,8 @@ def _spark_cell(trend: Trend, latest: Run) -> Cell:
     for run in series.runs[-SPARK_POINTS:]:
         if run in series.breaks:
             means = [*means, None] if series.breaks[run].changed == "grader" else []
-        means.append(trend.metric_of(run).estimate.mean)
+        metric = trend.metric_of(run)
+        means.append(None if metric.unscored > _MOST_UNSCORED_SHARE * metric.scored else metric.estimate.mean)
     spark = _as_heights(means, series.scale(series.runs[-1]).span or 0)
     return Cell(spark=spark, link=paths.trend_page(latest.suite), hint=f"Trend of {count(len(series.runs), 'run')}")
 

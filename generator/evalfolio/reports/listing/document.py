@@ -41,14 +41,14 @@ def experiments_table(library: Library, answers: Mapping[str, Answer] | None = N
 
     reported = [each for each in reversed(library.experiments) if each.is_reported]
     table = TableBuilder("experiments", "Experiments", reported)
-    table.text("Experiment", lambda each: Cell(each.name if answers else each.id, link=first_page(each), hint=each.id))
+    table.text("Experiment", lambda each: Cell(each.label if answers else each.id, link=first_page(each), hint=each.id))
     table.text("Kind", lambda each: each.header.kind)
     table.number("Runs", lambda each: f"{len(each.runs):,}")
     table.text("Started (UTC)", lambda each: numbers.moment(each.runs[0].header.started_at), minor=True)
     if answers:
         table.text("Answer", lambda each: answers[first_page(each)].plain)
     else:
-        table.text("Name", lambda each: each.header.name)
+        table.text("Name", lambda each: each.label if each.header.name else "")
     return table.build()
 
 

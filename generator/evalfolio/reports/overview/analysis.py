@@ -121,9 +121,28 @@ class Overview:
     @property
     def leader_beaten_on(self) -> list[str]:
         """The suites on which another variant is better, corrected for looking at every variant on every suite."""
-        cells = [(name, pair.decision) for each in self.against_leader.values() for name, pair in each.suites.items()]
-        family = correct([decision for _, decision in cells])
+        cells = [(name, pair) for each in self.against_leader.values() for name, pair in each.suites.items()]
+        family = correct([replace(pair.decision, p=pair.p_at_worst) for _, pair in cells])
         return sorted({name for (name, _), each in zip(cells, family, strict=True) if each.verdict == "better"})
+
+    @property
+    def leader_ran_less_of(self) -> list[str]:
+        """The suites that it leads, and would not if it failed the cases that only others ran."""
+        leader, rankings = self.standings[0].variant, ((name, self.rankings[name]) for name in self.shares)
+        return [name for name, each in rankings if each.leader_ran_less_than and each.ranked[0].run.variant == leader]
+
+    @property
+    def unranked(self) -> dict[str, str | None]:
+        """The variants that ran suites which count, and have a rank in none, each with a reason."""
+        ranked = {each.variant for each in self.standings}
+        cells = (cell for name in self.shares for cell in self.rankings[name].standings)
+        return {cell.run.variant: cell.unranked_because for cell in cells if cell.run.variant not in ranked}
+
+    @property
+    def is_leader_in_doubt(self) -> bool:
+        unranked = self.unranked
+        outscoring = (each.run.variant for name in self.shares for each in self.rankings[name].outscoring_leader)
+        return bool(self.outscoring_leader or self.leader_ran_less_of or unranked.keys() & outscoring)
 
     @cached_property
     def leader_worse_on(self) -> list[Effect]:

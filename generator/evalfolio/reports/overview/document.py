@@ -1,9 +1,10 @@
 """The report on every variant across every suite."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from evalfolio.render import numbers, paths, phrases
+from evalfolio.render.caveats import gravest_caveats, newer_unfinished
 from evalfolio.render.charts.style import Figure
 from evalfolio.render.document import Answer, Document, Notice
 from evalfolio.reports.overview.analysis import OverallStanding, Overview
@@ -13,6 +14,7 @@ from evalfolio.reports.overview.tables import link_of, overall_gaps, overview_ta
 from evalfolio.reports.overview.weighing import OVERALL
 from evalfolio.reports.ranking.chart import TOTALS, Point, tradeoff_figure
 from evalfolio.reports.ranking.leader import Lead, leader_sentence
+from evalfolio.runs.history import SuiteHistory
 from evalfolio.runs.summary import Total
 from evalfolio.text import count
 
@@ -20,7 +22,8 @@ PAGE = "overview.html"
 _MAX_NAMED = 3
 
 
-def overview_document(overview: Overview) -> Document:
+def overview_document(overview: Overview, histories: Iterable[SuiteHistory] = ()) -> Document:
+    """The suites' `histories` tell where a variant's newest run is not the one that counts."""
     data = overview_data(overview)
     return Document(
         kind="overview",
@@ -28,7 +31,7 @@ def overview_document(overview: Overview) -> Document:
         answer=_sentence(overview),
         data=data,
         records=overview_records(data),
-        notices=list(_notices(overview)),
+        notices=[*gravest_caveats(list(_unfinished(histories)), _MAX_NAMED), *_notices(overview)],
         tables=overview_tables(overview),
     )
 
@@ -70,7 +73,7 @@ def _sentence(overview: Overview) -> Answer:
         ranked=[each.variant for each in others],
         tied=[each.variant for each in others if each.rank == leader.rank],
         is_alone=not others,
-        is_outscored=bool(overview.outscoring_leader),
+        is_in_doubt=overview.is_leader_in_doubt,
     )
     best = "best" if overview.lacked_by(leader) else "best overall"
     answer = leader_sentence(lead, None if overview.leader_worse_on else best)
@@ -94,11 +97,20 @@ def _reservations(overview: Overview) -> Iterator[str]:
         yield f"Another variant is better than {leader.variant} on {suites}."
     if metrics := dict.fromkeys(f"{each.scale.name} on {each.b.suite}" for each in overview.leader_worse_on):
         yield f"{leader.variant} is worse than another in {phrases.name_list(metrics, len(metrics))}."
+    if suites := phrases.name_list(overview.leader_ran_less_of):
+        yield f"In {suites}, {leader.variant} lacks cases that others ran, and would be behind if it failed those."
+    if unranked := [f"{variant} ({why})" for variant, why in overview.unranked.items()]:
+        yield f"Not ranked: {phrases.name_list(unranked)}."
     if gaps := overall_gaps(leader):
         yield f"For {leader.variant}: {gaps}."
     for standing in overview.outscoring_leader[:_MAX_NAMED]:
         score = f"{standing.variant} scores {numbers.percent(standing.estimate.mean)}"
         yield f"{score}, but missing results count as the worst score ({overall_gaps(standing)})."
+
+
+def _unfinished(histories: Iterable[SuiteHistory]) -> Iterator[Notice]:
+    for history in histories:
+        yield from (replace(notice, text=f"{history.name}: {notice.text}") for notice in newer_unfinished(history))
 
 
 def _notices(overview: Overview) -> Iterator[Notice]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalfolio.render.paths import DiffLink, diff_link
 from evalfolio.reports.ranking.health import Health, assess_health
-from evalfolio.reports.ranking.shared_cases import SharedCases, choose_shared_cases
+from evalfolio.reports.ranking.shared_cases import Scoreboard, SharedCases, choose_shared_cases
 from evalfolio.reports.ranking.standings import Standing, on_own_cases, rank_runs
 from evalfolio.runs.comparison import Comparison, confirmed_drops
 from evalfolio.runs.grid import CaseGrid
@@ -42,7 +42,7 @@ class Ranking:
 
     @cached_property
     def shared(self) -> SharedCases:
-        return choose_shared_cases([run for run in self.runs if run not in self._unlike], self.grid)
+        return choose_shared_cases(Scoreboard(self._alike, self.scale, self.grid))
 
     @property
     def shared_cases(self) -> int:
@@ -66,9 +66,8 @@ class Ranking:
     @cached_property
     def standings(self) -> list[Standing]:
         """Ranked runs, best first, then those whose means are not like for like."""
-        alike = {run: metric for run, metric in self._metrics.items() if run not in self._unlike}
-        standings = rank_runs(alike, self.scale, self.shared, self.grid)
-        standings += [on_own_cases(run, self._metrics[run], because) for run, because in self._unlike.items()]
+        standings = rank_runs(self._alike, self.scale, self.shared, self.grid)
+        standings += [on_own_cases(run, self._metrics[run], because) for run, because in self.unlike.items()]
         others = sorted((each for each in standings if not each.rank), key=self._order_of_unranked)
         return [each for each in standings if each.rank] + others
 
@@ -113,6 +112,19 @@ class Ranking:
         ]
 
     @cached_property
+    def leader_ran_less_than(self) -> dict[Run, int]:
+        """The ranked runs that would be ahead if the leader failed those of their cases that it lacks; and how many."""
+        if self.leader is None or not self.leaves_cases_out:
+            return {}
+        ahead = {}
+        for each in self.ranked[1:]:
+            comparison = self.compare(each.run, self.leader)
+            lacking = comparison.pairing.removed
+            if len(lacking) and comparison.effect.at_worst(lacking).gains.sum() < 0:
+                ahead[each.run] = len(lacking)
+        return ahead
+
+    @cached_property
     def leader_worse_on(self) -> dict[str, list[Run]]:
         """Per other metric, the ranked runs that beat the leader on it; corrected for every such pair and metric."""
         if self.leader is None or not self.is_on_primary:
@@ -126,6 +138,10 @@ class Ranking:
     @cached_property
     def health(self) -> Health | None:
         return assess_health([each.summary for each in self.standings if each.metric], self.grid, self._edited_anywhere)
+
+    @cached_property
+    def _alike(self) -> dict[Run, str | None]:
+        return {run: metric for run, metric in self._metrics.items() if run not in self.unlike}
 
     @cached_property
     def _edited_anywhere(self) -> Mask:
@@ -151,7 +167,7 @@ class Ranking:
         return comparison.metric_a if is_namesake else None
 
     @cached_property
-    def _unlike(self) -> dict[Run, str]:
+    def unlike(self) -> dict[Run, str]:
         """The runs that cannot be ranked whatever their cases, with the reason."""
         return {run: why for run, metric in self._metrics.items() if (why := self._why_unlike(run, metric))}
 
@@ -175,12 +191,13 @@ class Ranking:
 
 
 def _choose_model(newest_first: list[Run], metric: str | None) -> Run:
-    """The run that the others must be like: the newest with sound case scores from the commonest grader."""
+    """The run that the others must be like: the newest with sound case scores, from a grader that is not its alone."""
     having = [run for run in newest_first if metric in run.scales] or newest_first
     graders = Counter(run.scale_of(metric).grader for run in having)
 
-    def fitness(run: Run) -> tuple[bool, bool, int]:
+    def fitness(run: Run) -> tuple[bool, ...]:
         scale = run.scale_of(metric)
-        return run.summary.of(metric).scored > 0, scale.outside is None, graders[scale.grader]
+        has_company = graders[scale.grader] + graders[None] > 1
+        return run.summary.of(metric).scored > 0, scale.outside is None, has_company, scale.grader is not None
 
     return max(having, key=fitness)

@@ -43,7 +43,7 @@ def ranking_sentence(ranking: Ranking) -> Answer:
         ranked=[each.run.variant for each in others],
         tied=[each.run.variant for each in others if each.rank == leader.rank],
         is_alone=len(ranking.runs) == 1,
-        is_outscored=bool(ranking.outscoring_leader),
+        is_in_doubt=bool(ranking.outscoring_leader or ranking.leader_ran_less_than),
     )
     answer = leader_sentence(lead, None if ranking.leader_worse_on else "best")
     tone = "warn" if ranking.leader_worse_on or ranking.scale.outside else answer.tone
@@ -79,6 +79,9 @@ def _reservations(ranking: Ranking) -> Iterator[str]:
         yield f"On {metric}, {name} is worse than {phrases.name_list(run.variant for run in runs)}."
     if gaps := standing_gaps(leader):
         yield f"For {name}: {gaps}."
+    if fuller := ranking.leader_ran_less_than:
+        rival, lacking = next(iter(fuller.items()))
+        yield f"{name} lacks {count(lacking, 'case')} that {rival.variant} ran, and would be behind if it failed those."
     outscoring = ranking.outscoring_leader
     yield from map(_why_not_first, outscoring[:_MAX_NAMED])
     if len(outscoring) > _MAX_NAMED:

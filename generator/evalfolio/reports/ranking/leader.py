@@ -24,8 +24,8 @@ class Lead:
     """Those of them that have the leader's rank."""
     is_alone: bool
     """There is no other variant, ranked or not."""
-    is_outscored: bool
-    """Some row shows a better score, which rests on other cases or on missing results."""
+    is_in_doubt: bool
+    """Some row shows a better score on other terms, or would be ahead if the leader failed the cases that it lacks."""
 
 
 def leader_sentence(lead: Lead, best: str | None) -> Answer:
@@ -44,7 +44,7 @@ def leader_sentence(lead: Lead, best: str | None) -> Answer:
     if close:
         return _without_winner(lead, close)
     beaten = name_list(lead.ranked) if len(lead.ranked) == 1 else f"all {len(lead.ranked)} other ranked variants"
-    if lead.is_outscored or best is None:
+    if lead.is_in_doubt or best is None:
         return Answer(f"{name} leads", f" with {score}: better than {beaten}.")
     return Answer(f"{name} is {best}", f" with {score}: better than {beaten}.", "good")
 

@@ -29,8 +29,11 @@ _FEWEST_FOR_A_STEP = 13
 """z is at most the root of the number of cases, and must reach 3.48."""
 
 
-StepState = Literal["stands", "undone", "before a break"]
-"""Undone: later runs are back where the series was. Before a break: nothing can say where it is now."""
+StepState = Literal["stands", "mostly undone", "undone", "cases changed", "before a break"]
+"""Undone: the latest run is back where the series was. After the last two, nothing can say where it is.
+
+Mostly undone: it has come back more than half the way, and still differs from the run before the step.
+"""
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Step:
 
     @property
     def is_unmended_drop(self) -> bool:
-        return self.is_drop and self.state == "stands"
+        return self.is_drop and self.state in ("stands", "mostly undone")
 
 
 @dataclass(frozen=True)
@@ -134,8 +137,7 @@ class Series:
         steps = [replace(step, state="before a break") for segment in earlier for step in self._steps_in(segment)]
         current = self._steps_in(last)
         for number, step in enumerate(current):
-            is_undone = _is_undone(step, current[number + 1 :], last[-1])
-            steps.append(replace(step, state="undone") if is_undone else step)
+            steps.append(replace(step, state=_state_of(step, current[number + 1 :], last[-1])))
         return steps
 
     @cached_property
@@ -232,14 +234,34 @@ def _in_time_order(steps: Iterable[Step]) -> list[Step]:
     return sorted(steps, key=lambda step: time_order(step.after))
 
 
-def _is_undone(step: Step, later_steps: list[Step], latest: Run) -> bool:
-    """The series has moved back, most of the way, and no longer differs from the run before the step that way."""
+def _state_of(step: Step, later_steps: list[Step], latest: Run) -> StepState:
+    """To be undone, the series must have moved back, both as a whole and in the very cases that made the step."""
+    overall = Comparison(step.before, latest, step.scale.name)
+    moves = _moves_by_case(step)
+    if abs(moves[overall.pairing.in_a].sum()) <= abs(moves.sum()) / 2:
+        return "cases changed"
     back = "better" if step.is_drop else "worse"
     since = Comparison(step.after, latest, step.scale.name).decision
     if since.verdict != back and all(later.is_drop == step.is_drop for later in later_steps):
-        return False
-    overall = Comparison(step.before, latest, step.scale.name).decision
-    return overall.verdict != step.verdict and overall.difference is not None and overall.difference / step.shift < 0.5
+        return "stands"
+    difference = overall.decision.difference
+    if difference is None or difference / step.shift >= 0.5 or _share_left(moves, overall) >= 0.5:
+        return "stands"
+    return "mostly undone" if overall.decision.verdict == step.verdict else "undone"
+
+
+def _moves_by_case(step: Step) -> Floats:
+    """For each case of the run before the step, how far it moved the step's way."""
+    moved = dict(step.moved)
+    return np.array([moved.get(case, 0.0) for case in step.before.columns.cases])
+
+
+def _share_left(moves: Floats, overall: Comparison) -> float:
+    """Of those moves. A case that has no score in the latest run has not come back."""
+    left = moves.copy()
+    left[overall.effect.in_a] = overall.effect.differences
+    followed = overall.pairing.in_a[moves[overall.pairing.in_a] != 0]
+    return float(left[followed].sum() / moves[followed].sum())
 
 
 def _evidence(runs: list[Run]) -> list[Run]:

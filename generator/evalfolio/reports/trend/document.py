@@ -10,25 +10,23 @@ from evalfolio.reports.trend.analysis import Step, Trend
 from evalfolio.reports.trend.data import trend_data
 from evalfolio.reports.trend.tables import commit_range, describe_state, trend_tables
 from evalfolio.runs.history import time_order
-from evalfolio.runs.run import Run
 from evalfolio.text import count
 
 _MAX_BREAKS = 5
 
 
 def trend_document(trend: Trend, config: Config, limit: int | None = None) -> Document:
-    """`limit` keeps each variant's newest points. An older drop is still told, for as long as it stands."""
+    """`limit` keeps each variant's newest points. The steps and breaks are those of the whole history."""
     shown = {run for each in trend.series.values() for run in (each.runs[-limit:] if limit else each.runs)}
-    steps = [step for step in trend.steps if step.after in shown or step.is_unmended_drop]
     data = trend_data(trend, shown)
     return Document(
         kind="trend",
         title=f"Trend of {trend.history.name}",
-        answer=_sentence(trend, steps),
+        answer=_sentence(trend),
         data=data,
         records=[{"variant": each["variant"], **point} for each in data["series"] for point in each["points"]],
-        notices=list(_notices(trend, shown)),
-        tables=trend_tables(trend, steps, shown, config),
+        notices=list(_notices(trend)),
+        tables=trend_tables(trend, shown, config),
     )
 
 
@@ -42,32 +40,35 @@ def step_sentence(trend: Trend, step: Step) -> Answer:
         latest = next(run for run in reversed(trend.series[step.after.variant].runs) if step.scale.name in run.scales)
         score = phrases.score_cell(latest.summary.of(step.scale.name)).plain
         rest += f" It {describe_state(step)}: the latest run scores {score}."
-    tone = phrases.VERDICT_TONES[step.verdict] if step.state == "stands" else ""
+    tone = phrases.VERDICT_TONES[step.verdict] if step.state == "stands" else "warn" if step.is_unmended_drop else ""
     return Answer(f"{step.after.variant} got {step.verdict}", rest, tone)
 
 
-def _sentence(trend: Trend, steps: list[Step]) -> Answer:
+def _sentence(trend: Trend) -> Answer:
     """An unmended drop comes first, then a latest run that is worse than the one before, and then the newest step."""
-    every_step, drops = [*steps, *trend.drops_in_other_metrics], trend.unmended_drops
-    if drops:
-        return _with_other_steps(trend, drops[0], every_step)
+    if drops := trend.unmended_drops:
+        return _with_other_steps(trend, drops[0])
     if fallen := _fallen_at_the_end(trend):
         return fallen
-    if steps:
-        return _with_other_steps(trend, steps[-1], every_step)
+    if trend.steps:
+        return _with_other_steps(trend, trend.steps[-1])
     return _without_steps(trend)
 
 
-def _with_other_steps(trend: Trend, step: Step, every_step: list[Step]) -> Answer:
+def _with_other_steps(trend: Trend, step: Step) -> Answer:
     answer = step_sentence(trend, step)
     rest = answer.rest
-    drops = [each for each in trend.unmended_drops if each is not step]
+    drops = [each for each in trend.unmended_drops if _where(each) != _where(step)]
     if drops:
-        names = dict.fromkeys(f"{each.after.variant} in {each.scale.name}" for each in drops)
+        names = dict.fromkeys(map(_where, drops))
         rest += f" Also not mended: {phrases.name_list(names)}."
-    if others := len(every_step) - len(drops) - 1:
+    if others := len(trend.steps) + len(trend.drops_in_other_metrics) - len(drops) - 1:
         rest += f" See below for {count(others, 'other step')}."
     return Answer(answer.lead, rest, answer.tone)
+
+
+def _where(step: Step) -> str:
+    return f"{step.after.variant} in {step.scale.name}"
 
 
 def _fallen_at_the_end(trend: Trend) -> Answer | None:
@@ -99,16 +100,16 @@ def _without_steps(trend: Trend) -> Answer:
     return Answer("No step found" if is_testable else "Too few paired cases to look for steps", rest)
 
 
-def _notices(trend: Trend, shown: set[Run]) -> Iterator[Notice]:
-    breaks = {run: why for each in trend.series.values() for run, why in each.breaks.items() if run in shown}
+def _notices(trend: Trend) -> Iterator[Notice]:
+    breaks = {run: why for each in trend.series.values() for run, why in each.breaks.items()}
     for run in sorted(breaks, key=time_order)[-_MAX_BREAKS:]:
         text = f"Break at {phrases.run_label(run)}: {breaks[run].reason}. No step is looked for across it."
         yield Notice(text, "warn", paths.report_page(run))
-    if broken := sum(run.summary.looks_broken for run in shown):
+    if broken := sum(run.summary.looks_broken for run in trend.runs):
         yield Notice(
             f"In {count(broken, 'run')}, every output is the same or empty: probably a harness failure.", "warn"
         )
-    if undated := sum(run.header.started_at is None for run in shown):
+    if undated := sum(run.header.started_at is None for run in trend.runs):
         yield Notice(
             f"No time is recorded for {count(undated, 'run')}: listed first, and left out of the search for steps."
         )

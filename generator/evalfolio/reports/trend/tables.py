@@ -24,9 +24,9 @@ class _Flipping(NamedTuple):
     runs: int
 
 
-def trend_tables(trend: Trend, steps: list[Step], shown: Set[Run], config: Config) -> list[Table]:
+def trend_tables(trend: Trend, shown: Set[Run], config: Config) -> list[Table]:
     return [
-        _steps_table([*steps, *trend.drops_in_other_metrics], config),
+        _steps_table([*trend.steps, *trend.drops_in_other_metrics], config),
         _points_table(trend, shown, config),
         _flips_table(trend),
     ]
@@ -44,9 +44,13 @@ def describe_state(step: Step) -> str:
     """To follow "it"."""
     if step.state == "before a break":
         return "came before a break"
+    if step.state == "cases changed":
+        return "cannot be followed, since most of its cases were edited or removed"
     if step.is_drop:
-        return "has not been mended" if step.state == "stands" else "has been mended"
-    return "has lasted" if step.state == "stands" else "has not lasted"
+        words = {"stands": "has not been mended", "mostly undone": "is only partly mended", "undone": "has been mended"}
+    else:
+        words = {"stands": "has lasted", "mostly undone": "has only partly lasted", "undone": "has not lasted"}
+    return words[step.state]
 
 
 def _steps_table(steps: list[Step], config: Config) -> Table:

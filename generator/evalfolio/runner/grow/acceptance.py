@@ -45,6 +45,8 @@ def judge(current: Run, candidate: Run, grow: Grow) -> tuple[bool, str]:
     decision = effect.decision
     change = decision.difference or 0
     rates = f"{numbers.percent(effect.mean_a)} to {numbers.percent(effect.mean_b)}"
+    if decision.n < len(pass_rates(candidate)):
+        rates += f" on the {count(decision.n, 'case')} that both have a score for"
     if grow.rule == "better" and decision.verdict != "better":
         return False, f"Not shown to be better at the gate: {phrases.change_phrase(decision, numbers.RATE)}."
     if decision.verdict == "worse" or (grow.rule == "no_regression" and change < -_TIE):

@@ -5,6 +5,7 @@ import numpy as np
 from evalfolio.render.shapes import decision_data
 from evalfolio.run_format.models import FinalScore
 from evalfolio.runner.grow.acceptance import compare_passes, mean_pass_rate, median_calls, median_cost, pass_rates
+from evalfolio.runs.comparison import Comparison
 from evalfolio.runs.run import Run
 
 
@@ -18,7 +19,12 @@ def score_accepted(number: int, run: Run, initial: Run) -> FinalScore:
     is_comparable = np.array([case in comparable for case in run.columns.cases])
     is_unscored = np.isnan(run.passes)
     rates_at_worst = run.per_case(np.where(is_unscored, 0.0, run.passes))
+    means = Comparison(initial, run)
+    # For passes and fails, the verdict on the pass rate says it already.
+    mean_is_worse = means.decision.verdict == "worse" and not means.scale.is_rate
     evidence = {
+        "worse_metrics": [means.scale.name, *means.worse_metrics] if mean_is_worse else means.worse_metrics,
+        "mean_is_worse": mean_is_worse,
         "unscored": int(np.count_nonzero(is_unscored & is_comparable[run.columns.case])),
         "pass_rate_at_worst": float(rates_at_worst[is_comparable].mean()),
         **decision_data(compare_passes(initial, run).decision),

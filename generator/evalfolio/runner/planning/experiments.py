@@ -45,6 +45,8 @@ def _name_design(variants: Sequence[PreparedVariant], design: Design, runs: list
     else:
         label = _find_same_design(variants, runs, key) or new_id(design.name)
     settings = design.settings | {"variants": [variant.name for variant in variants], "key": key}
+    if design.combinations:
+        settings["combinations"] = design.combinations
     return ExperimentSettings(id=label, name=design.name, kind=design.kind, settings=settings)
 
 

@@ -1,5 +1,6 @@
 """Turns a suite with `sweep:` or `ablation:` into variants of one experiment, which the engine runs like any others."""
 
+import math
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +27,8 @@ class Design:
     settings: dict[str, Any]
     levels: dict[str, dict[str, str]] = field(default_factory=dict)
     """For a sweep: each variant's level of each factor."""
+    combinations: int | None = None
+    """For a sweep: how many its factors make, sampled or not."""
 
 
 @contextmanager
@@ -39,7 +42,9 @@ def expand(suite: Suite, options: Options) -> Iterator[tuple[Suite, Design | Non
         raise ConfigError(f"{place}: a suite runs a sweep or an ablation, not both. Move one to a file of its own.")
     elif sweep := settings.sweep:
         variants, levels, stated = expand_sweep(suite, sweep, choose_variant(suite, "sweep", sweep.variant))
-        yield with_variants(suite, variants), Design(sweep.name or f"{settings.name}-sweep", "sweep", stated, levels)
+        combinations = math.prod(map(len, sweep.factors.values()))
+        design = Design(sweep.name or f"{settings.name}-sweep", "sweep", stated, levels, combinations)
+        yield with_variants(suite, variants), design
     elif settings.ablation:
         with tempfile.TemporaryDirectory(prefix="evalfolio-bundles-", ignore_cleanup_errors=True) as scratch:
             yield _expand_ablation(suite, settings.ablation, Path(scratch), options)

@@ -20,7 +20,8 @@ def navigation(library: Library) -> Iterator[NavItem]:
 
 def jobs(site: Site) -> Iterator[PageJob]:
     if variants_share_suites(site.library.suites.values()):
-        yield PageJob(PAGE, site.key_of(run for each in site.rankings.values() for run in each.runs), _write_overview)
+        runs = (run for each in site.library.suites.values() for run in [*each.latest.values(), *each.unfinished])
+        yield PageJob(PAGE, site.key_of(runs), _write_overview)
 
 
 def _write_overview(writer: Writer) -> None:
@@ -28,6 +29,6 @@ def _write_overview(writer: Writer) -> None:
     overview = Overview(site.rankings, site.config.weights)
     figure = overview_figure(overview)
     charts = {"Overall score against cost": figure} if figure else {}
-    writer.page(PAGE, overview_document(overview), tab=_TAB, charts=charts)
+    writer.page(PAGE, overview_document(overview, site.library.suites.values()), tab=_TAB, charts=charts)
     for variant, comparison in overview.against_leader.items():
         writer.page(against_leader_page(variant), overall_diff_document(comparison), tab=_TAB)

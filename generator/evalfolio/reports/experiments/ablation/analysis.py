@@ -23,7 +23,7 @@ class Component:
         verdict = self.evidence.corrected.verdict
         if verdict in ("better", "worse"):
             return "helps" if verdict == "better" else "hurts"
-        return "safe to remove" if self._rules_out_loss and not self.better_metrics else "undecided"
+        return "safe to remove" if self._rules_out_loss and self._removal.spares_other_metrics else "undecided"
 
     @property
     def better_metrics(self) -> list[str]:
@@ -33,7 +33,8 @@ class Component:
     @property
     def could_hide_loss(self) -> bool:
         """Whether the scored results alone would rule out a loss from removing it, and only missing ones do not."""
-        return is_no_worse(self._removal.effect, self.evidence.corrected.family) and not self._rules_out_loss
+        seems_safe = is_no_worse(self._removal.effect, self.evidence.corrected.family)
+        return seems_safe and (not self._rules_out_loss or bool(self._removal.unproven_metrics))
 
     @cached_property
     def _removal(self) -> Contest:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
-from evalfolio.render import numbers
-from evalfolio.render.document import Answer, Cell, Document, Notice
+from evalfolio.render import numbers, phrases
+from evalfolio.render.document import Answer, Cell, Document, Notice, Tone
 from evalfolio.render.table import TableBuilder
 from evalfolio.reports.experiments.lineage.data import lineage_data, lineage_entry, version_record
 from evalfolio.reports.experiments.lineage.recommendation import FinalCheck, check_final, recommended_version
@@ -65,16 +65,21 @@ def lineage_sentence(lineage: Lineage) -> Answer:
     gated = f", after {accepted} of {count(proposed, 'proposal')} passed the gate"
     if check is None:
         return Answer(lead, f"{gated}; it has not been checked on final cases.")
-    return Answer(lead, f"{gated}. On {_describe_check(check)}", "good" if check.verdict == "better" else "")
+    tone: Tone = "good" if check.verdict == "better" else ""
+    return Answer(lead, f"{gated}. On {_describe_check(check)}", "warn" if check.accepted.worse_metrics else tone)
 
 
 def _describe_check(check: FinalCheck) -> str:
     """The end of a sentence, from "4 final cases" on."""
     cases = count(check.cases, "final case") if check.cases else "the final cases"
+    if check.cases and (check.accepted.cases or 0) > check.cases:
+        cases += ", those that v0 has a score for,"
     rates = f"{numbers.percent(check.accepted_rate)} against {numbers.percent(check.initial_rate)} for v0"
     verdict = f" ({check.verdict})" if check.verdict else ""
     unscored = ", counting its unscored results as failed" if check.has_unscored else ""
-    return f"{cases} it passes {rates}{verdict}{unscored}."
+    worse = phrases.name_list(check.accepted.worse_metrics)
+    means = f" Its mean score is worse on {worse}." if worse else ""
+    return f"{cases} it passes {rates}{verdict}{unscored}.{means}"
 
 
 def _accepted_cell(lineage: Lineage) -> Cell:

@@ -18,11 +18,13 @@ class FinalCheck:
     has_unscored: bool
     verdict: str | None
     """Of the paired test. None in other tools' lineages, and where unscored results could have changed it."""
+    accepted: FinalScore
 
     @property
     def is_worse(self) -> bool:
         """Any drop counts. There are often too few final cases for a verdict, and the initial version is in use."""
-        return self.accepted_rate < self.initial_rate - _TIE or self.verdict == "worse"
+        passes_less = self.accepted_rate < self.initial_rate - _TIE
+        return passes_less or self.verdict == "worse" or self.accepted.mean_is_worse
 
 
 def recommended_version(lineage: Lineage) -> int:
@@ -44,7 +46,7 @@ def check_final(lineage: Lineage) -> FinalCheck | None:
     verdict = (accepted.model_extra or {}).get("verdict")
     if has_unscored and verdict != "worse":
         verdict = None
-    return FinalCheck(initial.cases, initial.pass_rate, rate, has_unscored, str(verdict) if verdict else None)
+    return FinalCheck(initial.cases, initial.pass_rate, rate, has_unscored, str(verdict) if verdict else None, accepted)
 
 
 def _estimate_at_worst(initial: FinalScore, accepted: FinalScore) -> tuple[float, bool]:

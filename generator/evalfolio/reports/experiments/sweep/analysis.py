@@ -21,6 +21,7 @@ from evalfolio.reports.experiments.sweep.configurations import (
     factors_of,
     planned_results,
 )
+from evalfolio.reports.ranking.analysis import Ranking
 from evalfolio.runs.designs import SweepDesign
 from evalfolio.runs.grid import CaseGrid
 from evalfolio.runs.pairing import find_edited
@@ -78,7 +79,7 @@ class Checks:
             return "contradicted"
         if self.holdout_reaches_floor is False or (self.recheck and self.recheck.shortfall):
             return "undecided"
-        holds = all(each.evidence.is_no_worse and not each.evidence.worse_metrics for each in self.rivals)
+        holds = all(each.evidence.is_no_worse and each.evidence.contest.spares_other_metrics for each in self.rivals)
         return "confirmed" if self.rivals and holds else "undecided"
 
     def _is_contradicted(self) -> bool:
@@ -131,12 +132,17 @@ class _Group(NamedTuple):
 
 
 class Sweep:
-    def __init__(self, runs: Sequence[Run], design: SweepDesign, method: SweepMethod = OWN_SWEEP_METHOD) -> None:
-        self.runs, self.design, self.method, self.grid = list(runs), design, method, CaseGrid(runs)
-        self.assessor = Assessor(runs, self.grid, design, method)
+    def __init__(
+        self, runs: Sequence[Run], design: SweepDesign, method: SweepMethod = OWN_SWEEP_METHOD, planned: int = 0
+    ) -> None:
+        """`planned` counts the configurations that there are to choose from, whether or not they ran."""
+        self.ranking = ranking = Ranking(runs)
+        self.runs, self.design, self.method, self.grid = list(runs), design, method, ranking.grid
+        self.planned = max(planned, len(runs))
+        self.assessor = Assessor(ranking, design, method)
         self.measure, self.tie_breaker = self.assessor.measure, self.assessor.tie_breaker
         self.is_imported = method != OWN_SWEEP_METHOD
-        self._own_assessor = Assessor(runs, self.grid, design, OWN_SWEEP_METHOD) if self.is_imported else None
+        self._own_assessor = Assessor(ranking, design, OWN_SWEEP_METHOD) if self.is_imported else None
         held_out = set(design.holdout)
         self._is_held_out = np.array([case in held_out for case in self.grid.cases], np.bool_)
         self._is_edited = find_edited(self.runs, self.grid)
@@ -149,6 +155,11 @@ class Sweep:
     def edited(self) -> list[str]:
         """The cases that are not the same in every run. They neither choose nor check."""
         return [self.grid.cases[case] for case in np.flatnonzero(self._is_edited).tolist()]
+
+    @property
+    def judged(self) -> int:
+        """The configurations that ran to the end, and were graded like the rest."""
+        return sum(run.is_complete and run not in self.ranking.unlike for run in self.runs)
 
     @cached_property
     def baseline(self) -> Run | None:
@@ -210,7 +221,7 @@ class Sweep:
 
     def _weigh(self, role: Role, rival: Run, pick: Run, cases: CaseSet, family: int) -> Rival:
         if (rival, pick) not in self._contests:
-            self._contests[rival, pick] = contest_of(rival, pick, self.design.metric)
+            self._contests[rival, pick] = contest_of(rival, pick, self.design.metric or self.ranking.metric)
         in_rival, in_pick = self.assessor.own_cases(rival, cases), self.assessor.own_cases(pick, cases)
         return Rival(role, weigh_pick(self._contests[rival, pick].among(in_rival, in_pick), family))
 

@@ -7,16 +7,24 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from evalfolio.readers.conventions import SweepMethod
+from evalfolio.reports.ranking.analysis import Ranking
 from evalfolio.runs.columns import SKIPPED, STATUSES
 from evalfolio.runs.designs import Spend, SweepDesign
 from evalfolio.runs.grid import CaseGrid
 from evalfolio.runs.pairing import positions_in
 from evalfolio.runs.run import Run
-from evalfolio.runs.spending import COST, LATENCY, LLM_CALLS, TOKENS, Measure, choose_cost_measure
+from evalfolio.runs.spending import COST, LATENCY, LLM_CALLS, Measure, choose_cost_measure, tokens_alike
 from evalfolio.stats.arrays import Floats, Indices, Mask
 from evalfolio.stats.intervals import Estimate, estimate_mean, wilson
 
-Shortfall = Literal["too few results", "no pass rate", "below the floor", "below the floor at worst", "unknown spend"]
+Shortfall = Literal[
+    "too few results",
+    "not like for like",
+    "no pass rate",
+    "below the floor",
+    "below the floor at worst",
+    "unknown spend",
+]
 
 _CHARGED = Measure(COST.scale, lambda run: run.columns.measure("cost_usd"))
 _ANSWERED = [STATUSES.index("ok"), STATUSES.index("truncated")]
@@ -76,18 +84,22 @@ class _Spent(NamedTuple):
     """NaN where the figure is absent, or covers only some of the result's calls."""
     is_lacking: Mask
     """It spent something, and does not say how much."""
+    elsewhere: Floats
+    """What its case takes in the run that knows the most of its spend."""
 
 
 class Assessor:
     """Measures a sweep's runs by one method."""
 
-    def __init__(self, runs: Sequence[Run], grid: CaseGrid, design: SweepDesign, method: SweepMethod) -> None:
-        self.design, self.method = design, method
+    def __init__(self, ranking: Ranking, design: SweepDesign, method: SweepMethod) -> None:
+        """The `ranking` of the runs says which metric they go by, and which of them are graded otherwise."""
+        runs, grid = ranking.runs, ranking.grid
+        self.ranking, self.design, self.method = ranking, design, method
         self.measure = _choose_measure(runs, design.minimise, method)
         self.tie_breaker = _choose_measure(runs, design.tie_breaker, method)
-        self._spent = {run: (_spent_by(run, self.measure), _spent_by(run, self.tie_breaker)) for run in runs}
+        self._spent = [_spent_by_each(runs, measure, grid) for measure in (self.measure, self.tie_breaker)]
         self._places = {run: positions_in(run.columns, grid.cases) for run in runs}
-        self._passes = {run: run.passes for run in runs}
+        self._passes = {run: run.scale_of(ranking.metric).passes(run.scores(ranking.metric)) for run in runs}
         self._passed = {run: run.case_totals(self._passes[run]) for run in runs}
         self.repetitions = 1 + max(int(run.columns.repetition.max(initial=0)) for run in runs)
         self._due = _results_due(runs, grid, self.repetitions)
@@ -100,13 +112,13 @@ class Assessor:
     def assess(self, run: Run, cases: CaseSet) -> Configuration:
         own = self.own_cases(run, cases)
         rows = _rows_of(run, own)
-        is_scored = ~np.isnan(run.scores(run.primary)[rows])
+        is_scored = ~np.isnan(run.scores(self.ranking.metric)[rows])
         scored, attempted = rows[is_scored], rows[is_scored | (run.columns.status[rows] != SKIPPED)]
         due = int(self._due[cases.columns].sum()) + cases.never_run * self.repetitions
         pass_rate = self._pass_rate(run, own, scored)
         is_lacking = len(scored) < due and pass_rate.mean is not None
         counted = attempted if self.method.counts_missing else scored
-        spend, tie_breaker = (self._average(each, counted) for each in self._spent[run])
+        spend, tie_breaker = (self._average(each[run], counted) for each in self._spent)
         return Configuration(
             run=run,
             scored=len(scored),
@@ -129,6 +141,8 @@ class Assessor:
         """Why it does not qualify, if so."""
         if each.scored < self.required(each):
             return "too few results"
+        if each.run in self.ranking.unlike:
+            return "not like for like"
         if each.pass_rate.mean is None:
             return "no pass rate"
         if not self.design.reaches_floor(each.pass_rate.mean):
@@ -138,9 +152,7 @@ class Assessor:
         return "unknown spend" if each.spend.average is None else None
 
     def _pass_rate(self, run: Run, cases: Indices, scored_rows: Indices) -> Estimate:
-        if run.summary.primary is None:
-            return Estimate(0)
-        rate = estimate_mean(run.summary.primary.case_pass_rates[cases], (0, 1), is_rate=True)
+        rate = estimate_mean(run.summary.of(self.ranking.metric).case_pass_rates[cases], (0, 1), is_rate=True)
         if rate.n and self.method.pools_repetitions:
             pooled = float(self._passes[run][scored_rows].mean())
             return Estimate(rate.n, pooled, None, *wilson(pooled, rate.n))
@@ -159,6 +171,8 @@ class Assessor:
         if is_partial or not len(known):
             return Spending(None, len(known), len(rows))
         average = np.median(known) if self.method.average == "median" else known.sum() / len(known)
+        if self.method.counts_missing and len(known) < len(rows):
+            average *= _allowance_for_unknown(values, spent.elsewhere[rows])
         # Means of equal prices differ in their last bits, and that must not break a tie.
         return Spending(float(f"{average:.12g}"), len(known), len(rows))
 
@@ -174,7 +188,7 @@ def planned_results(runs: Sequence[Run]) -> int:
 
 def _choose_measure(runs: Sequence[Run], spend: Spend, method: SweepMethod) -> Measure:
     if spend != "cost":
-        return {"tokens": TOKENS, "latency": LATENCY, "llm_calls": LLM_CALLS}[spend]
+        return {"tokens": tokens_alike(runs), "latency": LATENCY, "llm_calls": LLM_CALLS}[spend]
     if not method.mixes_estimates and any(map(_CHARGED.is_known, runs)):
         return _CHARGED
     if measure := choose_cost_measure(runs, needed=1):
@@ -182,14 +196,26 @@ def _choose_measure(runs: Sequence[Run], spend: Spend, method: SweepMethod) -> M
     return LATENCY if any(map(LATENCY.is_known, runs)) else COST
 
 
-def _spent_by(run: Run, measure: Measure) -> _Spent:
+def _allowance_for_unknown(values: Floats, elsewhere: Floats) -> float:
+    """What the mean of the known values must be multiplied by. Timing out on the dear cases must not look cheap."""
+    on_known = elsewhere[~np.isnan(values + elsewhere)]
+    return float(np.nanmean(elsewhere) / on_known.mean()) if on_known.any() else 1
+
+
+def _spent_by_each(runs: Sequence[Run], measure: Measure, grid: CaseGrid) -> dict[Run, _Spent]:
+    fullest = max(runs, key=lambda run: np.count_nonzero(~np.isnan(measure.values(run))))
+    by_case = grid.spread(fullest, fullest.per_case(measure.values(fullest)))
+    return {run: _spent_by(run, measure, by_case[grid.columns_of(run)][run.columns.case]) for run in runs}
+
+
+def _spent_by(run: Run, measure: Measure, elsewhere: Floats) -> _Spent:
     values, calls = measure.values(run), run.columns.measure("llm_calls")
     # A result that ended in an error or a timeout, and reports no usage at all, is not known to have spent anything.
     has_spent = np.isin(run.columns.status, _ANSWERED) | (calls > 0) | (run.tokens > 0)
     if measure.scale.unit == "usd":
         is_partly_priced = run.columns.measure("unpriced_calls") > 0
         values, has_spent = np.where(is_partly_priced, np.nan, values), has_spent | is_partly_priced
-    return _Spent(values, has_spent & np.isnan(values))
+    return _Spent(values, has_spent & np.isnan(values), elsewhere)
 
 
 def _results_due(runs: Sequence[Run], grid: CaseGrid, repetitions: int) -> Indices:

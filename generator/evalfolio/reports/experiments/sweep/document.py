@@ -39,6 +39,12 @@ def _floor(sweep: Sweep) -> str:
     return f"a pass rate of {numbers.percent(sweep.design.min_pass_rate)}"
 
 
+def _scope(sweep: Sweep) -> str:
+    if sweep.judged == sweep.planned:
+        return ""
+    return f", among the {sweep.judged:,} of {sweep.planned:,} that can be judged"
+
+
 def _superlative(sweep: Sweep) -> str:
     return "fastest" if sweep.measure.scale.unit == "seconds" else "cheapest"
 
@@ -79,7 +85,8 @@ def _sentence(sweep: Sweep) -> Answer:
         lead, rest = f"{name} is the {_superlative(sweep)} configuration", ""
     if _unpriced(sweep, workload):
         rest += f" of known {sweep.measure.scale.name}"
-    rest += f" that reaches {_floor(sweep)}: {_figures(sweep, workload.pick)}. {_confirmation(sweep, workload)}"
+    rest += f" that reaches {_floor(sweep)}{_scope(sweep)}: {_figures(sweep, workload.pick)}."
+    rest += f" {_confirmation(sweep, workload)}"
     return Answer(lead, rest, tone_of(sweep, workload.checks))
 
 
@@ -92,7 +99,7 @@ def _sentence_without_pick(sweep: Sweep, workload: Workload) -> Answer:
     if best and (shortfall := sweep.assessor.shortfall(best)):
         why = shortfall_text(sweep, best, shortfall)
         nearest = f"; the nearest is {best.run.variant} with {_figures(sweep, best)} ({why})"
-    return Answer("No configuration qualifies", f" for {_floor(sweep)}{nearest}.", "warn")
+    return Answer("No configuration qualifies", f" for {_floor(sweep)}{_scope(sweep)}{nearest}.", "warn")
 
 
 def _confirmation(sweep: Sweep, workload: Workload) -> str:
@@ -118,10 +125,10 @@ def _sentence_for_many(sweep: Sweep) -> Answer:
     total = count(len(sweep.workloads), sweep.design.per)
     picks = [each.pick.run.variant for each in sweep.workloads if each.pick]
     if not picks:
-        return Answer("No configuration qualifies", f" for {_floor(sweep)} in any of {total}.", "warn")
+        return Answer("No configuration qualifies", f" for {_floor(sweep)} in any of {total}{_scope(sweep)}.", "warn")
     names, whose = list(dict.fromkeys(picks)), f"{sweep.method.tool}'s" if sweep.is_imported else "the"
     lead = f"{names[0]} is {whose} pick" if len(names) == 1 else f"{len(names)} configurations are {whose} picks"
-    rest = f" for {len(picks):,} of {total}, as the {_superlative(sweep)} to reach {_floor(sweep)}."
+    rest = f" for {len(picks):,} of {total}, as the {_superlative(sweep)} to reach {_floor(sweep)}{_scope(sweep)}."
     return Answer(lead, f"{rest} {_confirmation_of_many(sweep.workloads)}")
 
 
@@ -147,6 +154,10 @@ def _notices(sweep: Sweep) -> Iterator[Notice]:
         yield Notice(f"No result has a cost, so configurations are ranked by {scale.name}.", "warn")
     if design.baseline and sweep.baseline is None:
         yield Notice("The baseline has no run, so the pick is not checked against it.", "warn")
+    if absent := sweep.planned - len(sweep.runs):
+        yield Notice(f"There is no run of {count(absent, 'configuration')}. The pick is among those that ran.", "warn")
+    if unlike := [f"{run.variant} ({why})" for run, why in sweep.ranking.unlike.items()]:
+        yield Notice(f"Cannot be picked: {phrases.name_list(unlike)}.", "warn")
     if not_run := sum(run.summary.not_run for run in sweep.runs):
         needs_all = "" if design.min_results else " A configuration needs all of its results to qualify."
         yield Notice(f"Not run: {count(not_run, 'result')}.{needs_all}", "warn")

@@ -33,6 +33,8 @@ def shortfall_text(sweep: Sweep, each: Configuration, shortfall: Shortfall) -> s
     match shortfall:
         case "too few results":
             return f"needs {count(sweep.assessor.required(each), 'scored result')}"
+        case "not like for like":
+            return sweep.ranking.unlike[each.run]
         case "no pass rate":
             return "its metric has no pass threshold"
         case "unknown spend" if spend.known:
@@ -46,12 +48,7 @@ def objections(sweep: Sweep, checks: Checks) -> Iterator[str]:
     """What speaks against a pick, beyond a want of evidence. Each is a clause."""
     if beaten_by := [each.role for each in checks.rivals if each.beats_pick]:
         yield f"it is worse than the {' and the '.join(beaten_by)}"
-    roles_by_metrics = defaultdict(list)
-    for rival in checks.rivals:
-        if rival.evidence.worse_metrics:
-            roles_by_metrics[phrases.name_list(rival.evidence.worse_metrics)].append(rival.role)
-    for metrics, roles in roles_by_metrics.items():
-        yield f"it is worse than the {' and the '.join(roles)} on {metrics}"
+    yield from _objections_on_other_metrics(checks)
     if checks.holdout and not checks.holdout_reaches_floor:
         rate = checks.holdout.pass_rate.mean
         if rate is None or sweep.design.reaches_floor(rate):
@@ -65,7 +62,21 @@ def objections(sweep: Sweep, checks: Checks) -> Iterator[str]:
 def tone_of(sweep: Sweep, checks: Checks) -> Tone:
     if checks.confirmation == "undecided":
         return "warn" if any(objections(sweep, checks)) else ""
-    return "good" if checks.confirmation == "confirmed" else "bad"
+    if checks.confirmation == "contradicted":
+        return "bad"
+    return "good" if sweep.judged == sweep.planned else ""
+
+
+def _objections_on_other_metrics(checks: Checks) -> Iterator[str]:
+    roles_by_metrics = defaultdict(list)
+    for rival in checks.rivals:
+        if rival.evidence.worse_metrics:
+            roles_by_metrics[phrases.name_list(rival.evidence.worse_metrics)].append(rival.role)
+    for metrics, roles in roles_by_metrics.items():
+        yield f"it is worse than the {' and the '.join(roles)} on {metrics}"
+    hidden = dict.fromkeys(name for rival in checks.rivals for name in rival.evidence.contest.unproven_metrics)
+    if hidden:
+        yield f"its missing scores could hide a loss on {phrases.name_list(hidden)}"
 
 
 def _objections_to_imported(sweep: Sweep, recheck: Recheck) -> Iterator[str]:
