@@ -14,7 +14,7 @@ from support.sites import build, headline, page_data, table_rows
 FIGURES = ("paired", "wins", "losses", "difference", "low", "high", "p", "verdict")
 
 
-@pytest.mark.parametrize("seed", [*range(16), 186])
+@pytest.mark.parametrize("seed", [*range(16), 186, 316])
 def test_everything_agrees(seed):
     write_odd_history(seed)
     site, library = build(), api.load()

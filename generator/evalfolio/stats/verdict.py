@@ -101,7 +101,8 @@ def decide(
     unseen ones that the interval allows for. `sides` only save time.
     """
     if len(differences) <= EXACT_UP_TO and rule.name == "permutation":
-        differences = np.sort(differences)  # Every subset is tried, so their order does not matter.
+        # Every subset is tried, so any order will do. By size, it is the same with the sides swapped.
+        differences = differences[np.argsort(np.abs(differences), kind="stable")]
     contents = [None if each is None else xxh3_128_digest(each.tobytes()) for each in (differences, balanced)]
     question = *contents, span, rule, lower_is_better, padding
     if len(_answered) > _MOST_REMEMBERED:
