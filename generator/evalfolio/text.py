@@ -1,6 +1,5 @@
 """Users' text made fit for a line of a table or a terminal."""
 
-import difflib
 import re
 from collections.abc import Iterable
 
@@ -30,6 +29,8 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest of `known`, or else lists the first few."""
+    import difflib  # Only a mistake needs it, and `--help` should not wait for it.
+
     choices = list(dict.fromkeys(known))
     if nearest := difflib.get_close_matches(name, choices, n=1, cutoff=0.5):
         return f"Did you mean {nearest[0]!r}?"

@@ -1,13 +1,15 @@
 """A run's results with their text, as configured. All that displays a result takes it from here."""
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from evalfolio.files.jsonio import dump_json, parse_json
 from evalfolio.privacy.results import fills_batch
+from evalfolio.run_format.models import Result
 from evalfolio.runs.apply_config import with_aliases
 from evalfolio.runs.columns import Columns
 from evalfolio.runs.run import Run
@@ -16,14 +18,13 @@ ConfiguredResult = dict[str, Any]
 """Shaped like `models.Result`, with aliases, reviews and prices applied. Not redacted."""
 
 
-def configured_results(run: Run) -> Iterator[tuple[int, ConfiguredResult]]:
-    """Each result with its row in the run's columns, in stored order."""
+def configured_results(run: Run, rows: Collection[int] | None = None) -> Iterator[tuple[int, ConfiguredResult]]:
+    """Each result with its row in the run's columns, in stored order; or only those of some `rows`."""
     columns, aliases = run.columns, run.metric_aliases
     cases, repetitions = columns.case.tolist(), columns.repetition.tolist()
     scores = {name: values.tolist() for name, values in columns.scores.items()}
     estimates = columns.measure("estimated_cost_usd").tolist()
-    # A run in progress may have gained results since its columns were made.
-    for row, stored in zip(np.argsort(columns.position).tolist(), run.results(), strict=False):
+    for row, stored in _stored_by_row(run, rows):
         given = with_aliases(stored.get("scores", {}), aliases) if aliases else stored.get("scores", {})
         result: ConfiguredResult = {
             **stored,
@@ -37,6 +38,12 @@ def configured_results(run: Run) -> Iterator[tuple[int, ConfiguredResult]]:
         if not math.isnan(estimates[row]):
             result["usage"] = {**(stored.get("usage") or {}), "estimated_cost_usd": estimates[row]}
         yield row, result
+
+
+def _stored_by_row(run: Run, rows: Collection[int] | None) -> Iterator[tuple[int, Result]]:
+    # A run in progress may have gained results since its columns were made.
+    every = zip(np.argsort(run.columns.position).tolist(), run.results(), strict=False)
+    return every if rows is None else islice((each for each in every if each[0] in rows), len(rows))
 
 
 def configured_batches(run: Run) -> Iterator[dict[int, ConfiguredResult]]:

@@ -136,8 +136,8 @@ def _worst_outputs(comparison: Comparison, cases: list[int], redactor: Redactor)
         rows = (row for row in range(run.first_rows[case], run.first_rows[case + 1]) if not isnan(scores[row]))
         wanted[pick(rows, key=scores.__getitem__)] = case
     outputs = {}
-    for row, result in configured_results(run):
-        if row in wanted and (text := as_text(result.get("output")) or result.get("error")):
+    for row, result in configured_results(run, wanted):
+        if text := as_text(result.get("output")) or result.get("error"):
             outputs[wanted[row]] = shorten(redactor.uncounted(text), _OUTPUT_LENGTH)
     return outputs
 
