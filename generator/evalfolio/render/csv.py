@@ -25,7 +25,7 @@ def as_csv(document: Document) -> str:
 
 
 def csv_line(values: Iterable[Any]) -> str:
-    return ",".join(map(csv_cell, values)) + "\r\n"
+    return ",".join(["" if value is None else csv_cell(value) for value in values]) + "\r\n"
 
 
 def csv_cell(value: Any) -> str:

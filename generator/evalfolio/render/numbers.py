@@ -165,6 +165,5 @@ def _is_real(value: float, scale: Scale) -> bool:
 
 
 def _signed(value: float, scale: Scale, text: str, plus: str) -> str:
-    if not _is_real(value, scale):
-        return text
-    return ("−" if value < 0 else plus) + text
+    sign = "−" if value < 0 else plus
+    return sign + text if sign and _is_real(value, scale) else text

@@ -50,21 +50,56 @@ class Conclusion:
     worse_metrics: list[str]
 
 
+class RunPair:
+    """Two runs in one order, with the work that their comparisons on different metrics share."""
+
+    def __init__(self, a: Run, b: Run, rule: Rule, opposite: "RunPair | None" = None) -> None:
+        self.a, self.b, self.rule = a, b, rule
+        self._opposite = opposite
+        self._effects: dict[str, Effect] = {}
+
+    def swapped(self) -> "RunPair":
+        return RunPair(self.b, self.a, self.rule, opposite=self)
+
+    def compare(self, metric: str | None) -> "Comparison":
+        return Comparison(self.a, self.b, metric, self.rule, pair=self)
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        return self._opposite.pairing.swapped() if self._opposite else pair_cases(self.a, self.b)
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        """In every metric that both runs have from the same grader."""
+        return [self.effect_in(name) for name in self.b.scales if not find_obstacle(self.a, self.b, name, name)]
+
+    def effect_in(self, name: str) -> Effect:
+        if name not in self._effects:
+            a, b, scale = self.a, self.b, self.b.scales[name]
+            opposite = self._opposite.effect_in(name) if self._opposite and a.scales[name] == scale else None
+            measured = Measured(a, b, self.pairing, self.rule, scale, a.scores(name), b.scores(name))
+            self._effects[name] = Effect(measured, opposite=opposite)
+        return self._effects[name]
+
+
 class Comparison:
     """Differences are B minus A. `obstacle` says why there can be no verdict, if so; then nothing is paired."""
 
-    def __init__(self, a: Run, b: Run, metric: str | None = None, rule: Rule | None = None) -> None:
+    def __init__(
+        self, a: Run, b: Run, metric: str | None = None, rule: Rule | None = None, *, pair: RunPair | None = None
+    ) -> None:
         """Without a `rule`, the one that B was configured with decides."""
         self.a, self.b = a, b
         self.rule = rule or b.rule
+        self._pair = pair or RunPair(a, b, self.rule)
         self.asked_metric = metric
         self.metric_a, self.metric = choose_metrics(a, b, metric)
         self.scale = b.scale_of(self.metric)
         self.obstacle = find_obstacle(a, b, self.metric_a, self.metric)
 
-    @cached_property
+    @property
     def pairing(self) -> Pairing:
-        return pair_cases(self.a, self.b)
+        return self._pair.pairing
 
     def measure(self, scale: Scale, values_a: Floats, values_b: Floats) -> Effect:
         """The effect in any figure that each side has per result."""
@@ -73,6 +108,8 @@ class Comparison:
     @cached_property
     def effect(self) -> Effect:
         """In the metric that decides."""
+        if self.metric and self.metric == self.metric_a and not self.obstacle:
+            return self._pair.effect_in(self.metric)
         before = self.a.scores(None if self.obstacle else self.metric_a)
         return self.measure(self.scale, before, self.b.scores(self.metric))
 
@@ -91,7 +128,7 @@ class Comparison:
     @cached_property
     def a_at_worst(self) -> Effect:
         """The same for A's missing results, with the sides swapped: A minus B."""
-        return Comparison(self.b, self.a, self.metric if self.metric == self.metric_a else None, self.rule).b_at_worst
+        return self._pair.swapped().compare(self.metric if self.metric == self.metric_a else None).b_at_worst
 
     @cached_property
     def p_at_worst(self) -> float:
@@ -105,9 +142,7 @@ class Comparison:
     @cached_property
     def other_effects(self) -> list[Effect]:
         """In every other metric that both runs have from the same grader."""
-        a, b = self.a, self.b
-        names = [name for name in b.scales if name != self.metric and not find_obstacle(a, b, name, name)]
-        return [self.measure(b.scales[name], a.scores(name), b.scores(name)) for name in names]
+        return [effect for effect in self._pair.effects if effect.scale.name != self.metric]
 
     @cached_property
     def other_metrics(self) -> list[tuple[Effect, Corrected]]:
@@ -184,7 +219,7 @@ def _find_drops(family: Sequence[Effect]) -> list[tuple[Effect, Corrected]]:
     if not any(effect.may_be_worse and effect.decision.verdict == "worse" for effect in family):
         return []
     corrected = zip(family, correct([effect.decision for effect in family]), strict=True)
-    return [(effect, each) for effect, each in corrected if effect.decision.verdict == "worse"]
+    return [(effect, each) for effect, each in corrected if each.decision.verdict == "worse"]
 
 
 def p_of_win(decision: Decision, winner_at_worst: Decision) -> float:

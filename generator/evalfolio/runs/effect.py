@@ -45,7 +45,9 @@ class _Pairs:
 class Effect:
     """B minus A, over the cases that have the figure on both sides. `in_a` and `in_b` say which cases those are."""
 
-    def __init__(self, measured: Measured, chosen: _Pairs | None = None) -> None:
+    def __init__(self, measured: Measured, chosen: _Pairs | None = None, opposite: "Effect | None" = None) -> None:
+        """The `opposite` is the same with the sides swapped, and spares a second test."""
+        self._opposite = opposite
         self.measured, self.a, self.b, self.scale = measured, measured.a, measured.b, measured.scale
         self._is_whole = chosen is None
         self._pairs = pairs = chosen or _pair_up(measured, measured.values_b)
@@ -103,7 +105,7 @@ class Effect:
         larger_mean = max(abs(self.before.mean()), abs(self.after.mean()))
         return bool(abs(self.differences.mean()) < max(self.scale.noticeable, NOTICEABLE_SHARE * larger_mean))
 
-    @property
+    @cached_property
     def may_be_worse(self) -> bool:
         """A quick way round the test: a total loss within one standard deviation of random flips is no verdict."""
         loss = -float(self.gains.sum())
@@ -111,6 +113,8 @@ class Effect:
 
     @cached_property
     def _tested(self) -> Decision:
+        if self._opposite:
+            return self._opposite._tested.mirrored()
         return decide(
             self.differences,
             self.scale.span,

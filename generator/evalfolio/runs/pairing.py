@@ -28,6 +28,9 @@ class Pairing:
     """In B: the input or the expected answer is not what it was in A."""
     edited_in_a: Indices
 
+    def swapped(self) -> "Pairing":
+        return Pairing(self.in_b, self.in_a, self.removed, self.added, self.edited_in_a, self.edited)
+
 
 def positions_in(columns: Columns, cases: list[str], cases_key: str = "") -> Indices:
     """For each of `cases`, its index in `columns`, or -1."""

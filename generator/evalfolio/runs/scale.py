@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -47,7 +48,7 @@ class Scale:
     outside: Outside | None = None
     """If set, `range` is None."""
 
-    @property
+    @cached_property
     def span(self) -> float | None:
         return self.range[1] - self.range[0] if self.range else None
 

@@ -233,7 +233,7 @@ class Summary:
     def attempted(self) -> int:
         return self.results - self.statuses["skipped"]
 
-    @property
+    @cached_property
     def not_run(self) -> int:
         """Results that were skipped, or planned and never written."""
         if self.run.is_summary_only:

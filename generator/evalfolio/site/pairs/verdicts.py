@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import combinations
 from typing import TypedDict
 
@@ -11,15 +10,10 @@ from evalfolio.render.markdown import markdown_answer
 from evalfolio.render.paths import DiffLink
 from evalfolio.render.shapes import DecisionData, decision_data
 from evalfolio.reports.diff.document import verdict_sentence
-from evalfolio.runs.comparison import Comparison
-from evalfolio.runs.effect import Effect, Measured
+from evalfolio.runs.comparison import Comparison, RunPair
 from evalfolio.runs.history import SuiteHistory, time_order
-from evalfolio.runs.pairing import Pairing, pair_cases
 from evalfolio.runs.run import Run
-from evalfolio.runs.scale import Scale
 from evalfolio.site.pairs.terms import Choice, Terms, choices_by_question, terms_of
-from evalfolio.stats.arrays import Floats
-from evalfolio.stats.verdict import Decision
 
 NEWEST_IN_ALL_PAIRS = 50
 NEWEST_ON_ALL_METRICS = 10
@@ -81,13 +75,13 @@ def _pairs_in_history(suite: SuiteHistory) -> Iterator[tuple[Run, Run]]:
 
 def verdicts_of(one: Run, other: Run, metrics: set[str]) -> Iterator[PairVerdict]:
     """Both ways round, on these metrics and on what either way decides by default."""
-    shared = _SharedWork()
-    questions = {(a, b): choices_by_question(a, b) for a, b in ((one, other), (other, one))}
+    forward = RunPair(one, other, other.rule)
+    questions = {pair: choices_by_question(pair.a, pair.b) for pair in (forward, forward.swapped())}
     wanted = metrics.union(*(each[None] for each in questions.values()))
-    for (a, b), choices_of in questions.items():
+    for pair, choices_of in questions.items():
         for asked, choices in choices_of.items():
             if asked in wanted:
-                yield _verdict(_SharingComparison(a, b, asked, shared), asked, choices)
+                yield _verdict(pair.compare(asked), asked, choices)
 
 
 def _verdict(comparison: Comparison, asked: Choice, choices: list[Choice]) -> PairVerdict:
@@ -104,48 +98,3 @@ def _verdict(comparison: Comparison, asked: Choice, choices: list[Choice]) -> Pa
             **decision_data(comparison.decision),
         },
     }
-
-
-class _SharedWork:
-    """A headline speaks for every metric. With this, each is tested once for all the headlines of two runs."""
-
-    def __init__(self) -> None:
-        self._pairings: dict[Run, Pairing] = {}
-        self._effects: dict[tuple[Run, Scale], Effect] = {}
-
-    def pairing(self, a: Run, b: Run) -> Pairing:
-        if b not in self._pairings:
-            self._pairings[b] = pair_cases(a, b)
-        return self._pairings[b]
-
-    def effect(self, measured: Measured) -> Effect:
-        key = measured.b, measured.scale
-        if key not in self._effects:
-            opposite = self._effects.get((measured.a, measured.scale))
-            self._effects[key] = _SwappedEffect(measured, opposite) if opposite else Effect(measured)
-        return self._effects[key]
-
-
-class _SharingComparison(Comparison):
-    def __init__(self, a: Run, b: Run, metric: str | None, shared: _SharedWork) -> None:
-        super().__init__(a, b, metric)
-        self._shared = shared
-
-    @cached_property
-    def pairing(self) -> Pairing:
-        return self._shared.pairing(self.a, self.b)
-
-    def measure(self, scale: Scale, values_a: Floats, values_b: Floats) -> Effect:
-        measured = Measured(self.a, self.b, self.pairing, self.rule, scale, values_a, values_b)
-        is_one_metric = values_a is self.a.scores(scale.name) and values_b is self.b.scores(scale.name)
-        return self._shared.effect(measured) if is_one_metric else Effect(measured)
-
-
-class _SwappedEffect(Effect):
-    def __init__(self, measured: Measured, opposite: Effect) -> None:
-        super().__init__(measured)
-        self._opposite = opposite
-
-    @cached_property
-    def decision(self) -> Decision:
-        return self._opposite.decision.mirrored()
