@@ -41,6 +41,9 @@ class _Pairs:
         balanced = None if self.balanced is None else self.balanced[chosen]
         return _Pairs(self.in_a[chosen], self.in_b[chosen], self.before[chosen], self.after[chosen], balanced)
 
+    def swapped(self) -> "_Pairs":
+        return _Pairs(self.in_b, self.in_a, self.after, self.before, None if self.balanced is None else -self.balanced)
+
 
 class Effect:
     """B minus A, over the cases that have the figure on both sides. `in_a` and `in_b` say which cases those are."""
@@ -50,7 +53,8 @@ class Effect:
         self._opposite = opposite
         self.measured, self.a, self.b, self.scale = measured, measured.a, measured.b, measured.scale
         self._is_whole = chosen is None
-        self._pairs = pairs = chosen or _pair_up(measured, measured.values_b)
+        pairs = opposite._pairs.swapped() if opposite else chosen or _pair_up(measured, measured.values_b)
+        self._pairs: _Pairs = pairs
         self.in_a, self.in_b, self.before, self.after = pairs.in_a, pairs.in_b, pairs.before, pairs.after
         self.balanced = pairs.balanced
         self.differences: Floats = pairs.after - pairs.before
@@ -108,8 +112,9 @@ class Effect:
     @cached_property
     def may_be_worse(self) -> bool:
         """A quick way round the test: a total loss within one standard deviation of random flips is no verdict."""
-        loss = -float(self.gains.sum())
-        return loss > 0 and loss * loss >= float(np.square(self.gains).sum())
+        total = float(self.differences.sum())
+        loss = total if self.scale.lower_is_better else -total
+        return loss > 0 and loss * loss >= float(np.square(self.differences).sum())
 
     @cached_property
     def _tested(self) -> Decision:

@@ -46,6 +46,9 @@ def positions_in(columns: Columns, cases: list[str], cases_key: str = "") -> Ind
 
 
 def pair_cases(a: Run, b: Run) -> Pairing:
+    if _have_same_cases(a.columns, b.columns):
+        every, none = np.arange(len(b.columns.cases)), np.empty(0, np.intp)
+        return Pairing(every, every, none, none, none, none)
     positions = positions_in(a.columns, b.columns.cases, b.columns.cases_key)
     in_b = np.flatnonzero(positions >= 0)
     in_a = positions[in_b]
@@ -54,6 +57,13 @@ def pair_cases(a: Run, b: Run) -> Pairing:
     edited = _were_edited(_contents(a, in_a), _contents(b, in_b))
     added, removed = np.flatnonzero(positions < 0), np.flatnonzero(only_in_a)
     return Pairing(in_a[~edited], in_b[~edited], added, removed, in_b[edited], in_a[edited])
+
+
+def _have_same_cases(a: Columns, b: Columns) -> bool:
+    """The usual thing, and far quicker to tell than the pairing is to make."""
+    if a.cases_key != b.cases_key:
+        return False
+    return a.input_hash.tobytes() == b.input_hash.tobytes() and a.expected_hash.tobytes() == b.expected_hash.tobytes()
 
 
 def can_show_edits(format_a: str, format_b: str) -> bool:
